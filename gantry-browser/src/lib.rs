@@ -1,0 +1,1 @@
+//! Gantry's Chromium driver: see a page, act on it.

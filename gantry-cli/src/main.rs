@@ -1,0 +1,5 @@
+//! The `gantry` binary.
+
+fn main() -> std::process::ExitCode {
+    gantry_cli::main()
+}

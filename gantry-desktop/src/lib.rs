@@ -1,0 +1,1 @@
+//! Gantry's desktop driver: screen, windows, accessibility tree and input.

@@ -1,0 +1,1 @@
+//! The macros of Gantry; use them through gantry-runtime.

@@ -1,0 +1,1 @@
+//! Checks Gantry agent definitions: text in, a checked definition or diagnostics out.

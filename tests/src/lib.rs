@@ -1,0 +1,1 @@
+//! Gantry's end-to-end tests, and the servers and helpers that they share.
