@@ -1,0 +1,150 @@
+//! The tools of `[tools.browser]`.
+
+use super::{Param, Tool, Type};
+use crate::Definition;
+
+/// Every tool of the family.
+pub const ALL: &[Tool] = &[
+    Tool::new(
+        "browser_navigate",
+        "Open a URL.",
+        &[Param::required("url", Type::String, "")],
+    )
+    .guarded(),
+    Tool::new("browser_observe", "Show the whole view.", &[]),
+    Tool::new(
+        "browser_find",
+        "Search the whole page for an element.",
+        &[
+            Param::required("name", Type::String, ""),
+            Param::optional("within", Type::String, "Text of the enclosing row or card"),
+        ],
+    ),
+    Tool::new(
+        "browser_read",
+        "Read the page's or an element's text as Markdown.",
+        &[
+            Param::optional("ref", Type::String, ""),
+            Param::optional("page", Type::Integer, ""),
+        ],
+    ),
+    Tool::new(
+        "browser_screenshot",
+        "Take a screenshot.",
+        &[Param::optional("ref", Type::String, "")],
+    ),
+    Tool::new(
+        "browser_click",
+        "Click an element, or a point of the screenshot.",
+        &[
+            Param::optional("ref", Type::String, ""),
+            Param::optional("x", Type::Integer, ""),
+            Param::optional("y", Type::Integer, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_hover",
+        "Move the pointer over an element.",
+        &[Param::required("ref", Type::String, "")],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_type",
+        "Replace a field's text.",
+        &[
+            Param::required("ref", Type::String, ""),
+            Param::required("text", Type::String, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_select",
+        "Choose an option.",
+        &[
+            Param::required("ref", Type::String, ""),
+            Param::required("option", Type::String, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_press",
+        "Press a key, such as Enter or ctrl+s, in the element last acted on.",
+        &[
+            Param::required("key", Type::String, ""),
+            Param::optional("ref", Type::String, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_scroll",
+        "Scroll one screen, or until some text shows.",
+        &[
+            Param::optional("ref", Type::String, ""),
+            Param::optional(
+                "direction",
+                Type::OneOf(&["up", "down", "left", "right"]),
+                "",
+            ),
+            Param::optional("until", Type::String, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_drag",
+        "Drag one element to another.",
+        &[
+            Param::required("ref", Type::String, ""),
+            Param::required("to", Type::String, ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_upload",
+        "Upload files.",
+        &[
+            Param::required("ref", Type::String, ""),
+            Param::required("paths", Type::List(&Type::String), ""),
+        ],
+    )
+    .guarded(),
+    Tool::new(
+        "browser_dialog",
+        "Answer a dialog.",
+        &[
+            Param::required("accept", Type::Boolean, ""),
+            Param::optional("text", Type::String, ""),
+        ],
+    ),
+    Tool::new(
+        "browser_tab",
+        "List the tabs, or switch to or close one.",
+        &[
+            Param::optional("title", Type::String, ""),
+            Param::optional("close", Type::Boolean, ""),
+        ],
+    ),
+    Tool::new(
+        "browser_wait",
+        "Wait for text to appear.",
+        &[Param::required("text", Type::String, "")],
+    ),
+    Tool::new(
+        "browser_evaluate",
+        "Run JavaScript in the page.",
+        &[Param::required("script", Type::String, "")],
+    )
+    .guarded(),
+];
+
+pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
+    let Some(config) = &definition.tools.browser else {
+        return Vec::new();
+    };
+    let is_on = |tool: &Tool| match tool.name {
+        "browser_upload" => config.files.is_some(),
+        "browser_evaluate" => config.evaluate,
+        _ => true,
+    };
+    ALL.iter().copied().filter(is_on).collect()
+}

@@ -1,0 +1,51 @@
+//! The tools of `[tools.files]`.
+
+use super::{Param, Tool, Type};
+use crate::Definition;
+
+/// Every tool of the family.
+pub const ALL: &[Tool] = &[
+    Tool::new(
+        "file_read",
+        "Read a text file.",
+        &[
+            Param::required("path", Type::String, ""),
+            Param::optional("offset", Type::Integer, ""),
+        ],
+    ),
+    Tool::new(
+        "file_list",
+        "List a folder.",
+        &[Param::optional("path", Type::String, "")],
+    ),
+    Tool::new(
+        "file_write",
+        "Create or replace a file.",
+        &[
+            Param::required("path", Type::String, ""),
+            Param::required("content", Type::String, ""),
+        ],
+    ),
+    Tool::new(
+        "file_edit",
+        "Replace text that occurs once in a file.",
+        &[
+            Param::required("path", Type::String, ""),
+            Param::required("old", Type::String, ""),
+            Param::required("new", Type::String, ""),
+        ],
+    ),
+    Tool::new(
+        "file_delete",
+        "Delete a file or an empty folder.",
+        &[Param::required("path", Type::String, "")],
+    ),
+];
+
+pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
+    let Some(config) = &definition.tools.files else {
+        return Vec::new();
+    };
+    let is_on = |tool: &Tool| !config.read_only || matches!(tool.name, "file_read" | "file_list");
+    ALL.iter().copied().filter(is_on).collect()
+}

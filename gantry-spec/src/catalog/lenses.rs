@@ -1,0 +1,65 @@
+//! The tools of `[tools.lenses]`.
+
+use super::{Param, Tool, Type};
+use crate::Definition;
+
+/// Every tool of the family.
+pub const ALL: &[Tool] = &[
+    Tool::new(
+        "perception_register",
+        "Pin a window or tab, so that actions given its lensId are guarded.",
+        &[
+            Param::required("name", Type::String, ""),
+            Param::required(
+                "target",
+                Type::Object(&[
+                    Param::required("kind", Type::OneOf(&["window", "browserTab"]), ""),
+                    Param::required(
+                        "match",
+                        Type::Object(&[
+                            Param::optional("titleIncludes", Type::String, ""),
+                            Param::optional("urlIncludes", Type::String, ""),
+                        ]),
+                        "",
+                    ),
+                ]),
+                "",
+            ),
+            Param::optional(
+                "maintain",
+                Type::List(&Type::OneOf(crate::Fluent::NAMES)),
+                "",
+            ),
+            Param::optional("guards", Type::List(&Type::OneOf(crate::Guard::NAMES)), ""),
+            Param::optional("guardPolicy", Type::OneOf(&["block", "warn"]), ""),
+            Param::optional("maxEnvelopeTokens", Type::Between(20, 500), ""),
+            Param::optional(
+                "salience",
+                Type::OneOf(&["critical", "normal", "background"]),
+                "",
+            ),
+        ],
+    ),
+    Tool::new(
+        "perception_read",
+        "Read a lens afresh.",
+        &[
+            Param::required("lensId", Type::String, ""),
+            Param::optional("maxTokens", Type::Between(20, 500), ""),
+        ],
+    ),
+    Tool::new(
+        "perception_forget",
+        "Remove a lens.",
+        &[Param::required("lensId", Type::String, "")],
+    ),
+    Tool::new("perception_list", "List the lenses.", &[]),
+];
+
+pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
+    definition
+        .tools
+        .lenses
+        .as_ref()
+        .map_or_else(Vec::new, |_| ALL.to_vec())
+}

@@ -1,0 +1,19 @@
+//! The tool of `[tools.shell]`.
+
+use super::{Param, Tool, Type};
+use crate::Definition;
+
+/// Every tool of the family.
+pub const ALL: &[Tool] = &[Tool::new(
+    "shell_run",
+    "Run a shell command in the workspace.",
+    &[Param::required("command", Type::String, "")],
+)];
+
+pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
+    definition
+        .tools
+        .shell
+        .as_ref()
+        .map_or_else(Vec::new, |_| ALL.to_vec())
+}
