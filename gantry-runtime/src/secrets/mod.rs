@@ -1,0 +1,140 @@
+//! Values that the model names as `{{name}}` and never sees.
+
+mod redact;
+
+use std::ops::Range;
+
+use gantry_spec::{Definition, ModelConfig};
+use serde_json::Value;
+use url::Url;
+
+use crate::{StartError, ToolError};
+pub use redact::{RedactingStream, Redactor};
+
+/// A shorter key is a local server's dummy, and hiding it would mangle ordinary words.
+const MIN_HIDDEN_KEY_LEN: usize = 8;
+
+struct Secret {
+    name: String,
+    value: String,
+    tools: Vec<String>,
+    origins: Vec<String>,
+}
+
+/// An agent's secrets, read from the environment when a run starts.
+#[derive(Default)]
+pub struct Secrets {
+    declared: Vec<Secret>,
+    redactor: Redactor,
+}
+
+impl Secrets {
+    pub(crate) fn read(definition: &Definition) -> Result<Self, StartError> {
+        let mut declared = Vec::new();
+        for (name, config) in &definition.secrets {
+            let value = std::env::var(&config.env).ok().filter(|value| !value.is_empty());
+            let missing = || StartError::MissingSecret { name: name.clone(), variable: config.env.clone() };
+            let origin = |text: &String| Url::parse(text).map_or_else(|_| text.clone(), |url| url.origin().ascii_serialization());
+            declared.push(Secret {
+                name: name.clone(),
+                value: value.ok_or_else(missing)?,
+                tools: config.tools.clone(),
+                // Every opaque origin is spelled "null", so that would match any sandboxed frame.
+                origins: config.origins.iter().map(origin).filter(|origin| origin != "null").collect(),
+            });
+        }
+        let servers = definition.tools.mcp.values().filter_map(|server| server.bearer_token_env.as_deref());
+        let keys: Vec<_> = (definition.model.iter().filter_map(ModelConfig::key_env).chain(servers))
+            .filter_map(|variable| std::env::var(variable).ok())
+            .collect();
+        let keys = keys.iter().map(|key| ("api_key", key.trim())).filter(|(_, key)| key.len() >= MIN_HIDDEN_KEY_LEN);
+        let values = declared.iter().map(|secret| (secret.name.as_str(), secret.value.as_str()));
+        let redactor = Redactor::new(values.chain(keys).collect()).map_err(|_| StartError::SecretTooLong)?;
+        Ok(Self { declared, redactor })
+    }
+
+    /// Hides these secrets, and the model's key, in text.
+    pub fn redactor(&self) -> &Redactor {
+        &self.redactor
+    }
+
+    /// Each secret's name and value, for a source that must find them on a screen.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.declared.iter().map(|secret| (secret.name.as_str(), secret.value.as_str()))
+    }
+
+    pub(crate) fn for_tool<'a>(&'a self, tool: &'a str) -> CallSecrets<'a> {
+        CallSecrets { secrets: self, tool }
+    }
+}
+
+/// The secrets as one call sees them.
+#[derive(Clone, Copy)]
+pub struct CallSecrets<'a> {
+    secrets: &'a Secrets,
+    tool: &'a str,
+}
+
+/// A `{{name}}` in a text, and the value that it stands for.
+pub struct SecretUse<'a> {
+    /// Where it stands, braces included.
+    pub at: Range<usize>,
+    /// The secret's name.
+    pub name: &'a str,
+    /// The secret's value.
+    pub value: &'a str,
+}
+
+impl<'a> CallSecrets<'a> {
+    /// The secrets that `text` names, in order. `origin` is that of the frame which would receive
+    /// them, if any. It is an error if one is declared neither for this tool nor for that origin.
+    /// Braces around anything but a secret's name are plain text.
+    pub fn uses(&self, text: &str, origin: Option<&str>) -> Result<Vec<SecretUse<'a>>, ToolError> {
+        let mut uses = Vec::new();
+        for secret in &self.secrets.declared {
+            let Secret { name, value, tools, origins } = secret;
+            let allowed = tools.iter().any(|tool| tool == self.tool) || origins.iter().any(|o| Some(o.as_str()) == origin);
+            for (start, placeholder) in text.match_indices(&format!("{{{{{name}}}}}")) {
+                if !allowed {
+                    let destinations = [&tools[..], origins].concat().join(", ");
+                    return Err(ToolError::new(format!(
+                        "refused: {placeholder} may go only to {destinations}, not to {}",
+                        origin.unwrap_or(self.tool)
+                    )));
+                }
+                uses.push(SecretUse { at: start..start + placeholder.len(), name, value });
+            }
+        }
+        uses.sort_by_key(|found| found.at.start);
+        Ok(uses)
+    }
+
+    /// `text` with the values of its [`uses`](Self::uses) filled in, or `None` if it has none.
+    pub fn fill(&self, text: &str, origin: Option<&str>) -> Result<Option<String>, ToolError> {
+        let uses = self.uses(text, origin)?;
+        let mut filled = text.to_owned();
+        for found in uses.iter().rev() {
+            filled.replace_range(found.at.clone(), found.value);
+        }
+        Ok((!uses.is_empty()).then_some(filled))
+    }
+
+    /// For a tool that shortens its own output: redact first.
+    pub fn redactor(&self) -> &'a Redactor {
+        &self.secrets.redactor
+    }
+
+    pub(crate) fn fill_json(&self, value: &mut Value) -> Result<(), ToolError> {
+        match value {
+            Value::String(text) => {
+                if let Some(filled) = self.fill(text, None)? {
+                    *text = filled;
+                }
+                Ok(())
+            }
+            Value::Array(items) => items.iter_mut().try_for_each(|item| self.fill_json(item)),
+            Value::Object(fields) => fields.values_mut().try_for_each(|field| self.fill_json(field)),
+            _ => Ok(()),
+        }
+    }
+}
