@@ -65,7 +65,8 @@ pub fn escape_controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for c in text.chars() {
         // Asked after a letter, since a combining mark is escaped only where it stands alone.
-        let printable = c == ' ' || c.is_ascii_graphic() || format!("a{c}").escape_debug().count() == 2;
+        let printable =
+            c == ' ' || c.is_ascii_graphic() || format!("a{c}").escape_debug().count() == 2;
         if printable {
             escaped.push(c);
         } else {
@@ -81,7 +82,10 @@ mod tests {
 
     #[test]
     fn spells_out_what_could_hide_text() {
-        assert_eq!(escape_controls("ls\r\x1b[2K\u{202e}\u{9b}"), r"ls\r\u{1b}[2K\u{202e}\u{9b}");
+        assert_eq!(
+            escape_controls("ls\r\x1b[2K\u{202e}\u{9b}"),
+            r"ls\r\u{1b}[2K\u{202e}\u{9b}"
+        );
         assert_eq!(escape_controls("\"Grüße\" नमस्ते \\"), "\"Grüße\" नमस्ते \\");
     }
 }

@@ -68,7 +68,12 @@ impl Image {
         }
         let reader = ImageReader::with_format(Cursor::new(&data), format);
         let (width, height) = reader.into_dimensions().map_err(ImageError::new)?;
-        Ok(Self { format, data, width, height })
+        Ok(Self {
+            format,
+            data,
+            width,
+            height,
+        })
     }
 
     /// As [`Image::new`], from base64 text.
@@ -120,10 +125,14 @@ impl Image {
                 pixels = pixels.resize(Self::MAX_SIDE, Self::MAX_SIDE, FilterType::Triangle);
             }
             let mut encoded = Cursor::new(Vec::new());
-            pixels.into_rgb8().write_to(&mut encoded, ImageFormat::Jpeg)?;
+            pixels
+                .into_rgb8()
+                .write_to(&mut encoded, ImageFormat::Jpeg)?;
             Ok::<_, image::ImageError>(encoded.into_inner())
         };
-        let encoded = tokio::task::spawn_blocking(shrink).await.map_err(ImageError::new)?;
+        let encoded = tokio::task::spawn_blocking(shrink)
+            .await
+            .map_err(ImageError::new)?;
         Self::new(encoded.map_err(ImageError::new)?)
     }
 }

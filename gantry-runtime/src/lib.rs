@@ -16,7 +16,9 @@ pub use gantry_spec as spec;
 pub use approval::{Approval, ApprovalRequest, Approver, escape_controls};
 pub use content::{Content, Image, ImageError};
 pub use error::{BoxError, StartError};
-pub use model::{Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage};
+pub use model::{
+    Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage,
+};
 pub use perception::{MultiPerception, Perception, PerceptionResult};
 pub use plan::{Environment, Plan, PlanFactory, Protected, Shared};
 pub use secrets::{CallSecrets, RedactingStream, Redactor, SecretUse, Secrets};

@@ -15,11 +15,15 @@ pub use usage::Usage;
 pub trait Model: Send + Sync {
     /// Answers one request, retrying what is worth retrying. Text is passed to `on_text` as it
     /// arrives. The future is dropped when the run is cancelled.
-    async fn reply(&self, request: &Request<'_>, on_text: &OnText<'_>) -> Result<Reply, ModelError>;
+    async fn reply(&self, request: &Request<'_>, on_text: &OnText<'_>)
+    -> Result<Reply, ModelError>;
 
     /// The provider and the model, for reports and traces.
     fn id(&self) -> ModelId {
-        ModelId { provider: "custom".into(), name: "custom".into() }
+        ModelId {
+            provider: "custom".into(),
+            name: "custom".into(),
+        }
     }
 
     /// How many messages `turn` takes on the wire, which is what `message_window` counts.
@@ -38,7 +42,11 @@ pub type OnText<'a> = dyn Fn(&str) + Send + Sync + 'a;
 
 #[async_trait]
 impl<M: Model + ?Sized> Model for Arc<M> {
-    async fn reply(&self, request: &Request<'_>, on_text: &OnText<'_>) -> Result<Reply, ModelError> {
+    async fn reply(
+        &self,
+        request: &Request<'_>,
+        on_text: &OnText<'_>,
+    ) -> Result<Reply, ModelError> {
         (**self).reply(request, on_text).await
     }
 

@@ -23,7 +23,9 @@ impl Usage {
 
     /// The input that was neither read from nor written to the cache.
     pub fn uncached_tokens(&self) -> u64 {
-        self.input_tokens.saturating_sub(self.cached_tokens).saturating_sub(self.cache_write_tokens)
+        self.input_tokens
+            .saturating_sub(self.cached_tokens)
+            .saturating_sub(self.cache_write_tokens)
     }
 }
 
@@ -31,7 +33,9 @@ impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.cached_tokens = self.cached_tokens.saturating_add(other.cached_tokens);
-        self.cache_write_tokens = self.cache_write_tokens.saturating_add(other.cache_write_tokens);
+        self.cache_write_tokens = self
+            .cache_write_tokens
+            .saturating_add(other.cache_write_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
     }
 }

@@ -63,7 +63,10 @@ impl PerceptionResult {
 
     /// A result that is text alone.
     pub fn text(tree: impl Into<String>) -> Self {
-        Self { tree: Some(tree.into()), ..Self::default() }
+        Self {
+            tree: Some(tree.into()),
+            ..Self::default()
+        }
     }
 }
 

@@ -29,13 +29,19 @@ impl MultiPerception {
 
     /// The sources and their names, in order.
     pub fn sources(&self) -> impl ExactSizeIterator<Item = (&str, &dyn Perception)> {
-        self.sources.iter().map(|(name, source)| (name.as_str(), &**source))
+        self.sources
+            .iter()
+            .map(|(name, source)| (name.as_str(), &**source))
     }
 
     /// Each source's own result, in order.
     pub async fn observe_each(&self) -> Vec<(&str, Result<PerceptionResult, BoxError>)> {
         let looks = self.sources.iter().map(|(_, source)| source.observe());
-        self.sources.iter().map(|(name, _)| name.as_str()).zip(join_all(looks).await).collect()
+        self.sources
+            .iter()
+            .map(|(name, _)| name.as_str())
+            .zip(join_all(looks).await)
+            .collect()
     }
 }
 
@@ -62,7 +68,10 @@ impl Perception for MultiPerception {
             joined.screenshot = joined.screenshot.or(result.screenshot);
             joined.url = joined.url.or(result.url);
             joined.size = joined.size.or(result.size);
-            let scoped = result.metadata.into_iter().map(|(k, v)| (format!("{name}.{k}"), v));
+            let scoped = result
+                .metadata
+                .into_iter()
+                .map(|(k, v)| (format!("{name}.{k}"), v));
             joined.metadata.extend(scoped);
         }
         joined.tree = Some(lines.join("\n"));

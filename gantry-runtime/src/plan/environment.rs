@@ -35,7 +35,9 @@ impl Environment {
     /// The environment of a run on its own. Fails if a secret has no value.
     pub fn new(definition: &Checked) -> Result<Self, StartError> {
         let mut protected = Protected::default();
-        protected.read_only.extend(definition.files().iter().cloned());
+        protected
+            .read_only
+            .extend(definition.files().iter().cloned());
         protected.hide(STATE_FOLDER);
         protected.hide_profiles(definition);
         Ok(Self {
@@ -58,7 +60,11 @@ impl Environment {
 
     /// The built-in tools of `family` that the agent has, with every flag off.
     pub fn tools(&self, family: Family) -> Vec<ToolSpec> {
-        family.tools(&self.definition).iter().map(ToolSpec::from).collect()
+        family
+            .tools(&self.definition)
+            .iter()
+            .map(ToolSpec::from)
+            .collect()
     }
 }
 
@@ -87,7 +93,10 @@ impl Protected {
             }
         }
         for agent in definition.tools.agents.values() {
-            agent.definition.iter().for_each(|nested| self.hide_profiles(nested));
+            agent
+                .definition
+                .iter()
+                .for_each(|nested| self.hide_profiles(nested));
         }
     }
 }
@@ -100,7 +109,11 @@ impl Shared {
     /// The one `T`.
     pub fn get<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
         let mut values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let value = values.entry(TypeId::of::<T>()).or_insert_with(|| Arc::new(T::default()));
-        Arc::clone(value).downcast().expect("each value is stored under its own type's id")
+        let value = values
+            .entry(TypeId::of::<T>())
+            .or_insert_with(|| Arc::new(T::default()));
+        Arc::clone(value)
+            .downcast()
+            .expect("each value is stored under its own type's id")
     }
 }

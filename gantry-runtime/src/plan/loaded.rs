@@ -15,11 +15,17 @@ pub(crate) struct LoadedPlan {
 }
 
 impl LoadedPlan {
-    pub(crate) fn new(env: &Environment, custom: &HashMap<String, Arc<dyn Perception>>) -> Result<Self, StartError> {
+    pub(crate) fn new(
+        env: &Environment,
+        custom: &HashMap<String, Arc<dyn Perception>>,
+    ) -> Result<Self, StartError> {
         let mut plan = Self::default();
         for (name, config) in &env.definition.perception {
             let source: Arc<dyn Perception> = match config {
-                SourceConfig::Custom(_) => custom.get(name).cloned().ok_or_else(|| StartError::MissingSource(name.clone()))?,
+                SourceConfig::Custom(_) => custom
+                    .get(name)
+                    .cloned()
+                    .ok_or_else(|| StartError::MissingSource(name.clone()))?,
 
                 SourceConfig::WebPage(_) => return Err(StartError::MissingFeature("browser")),
 

@@ -32,24 +32,51 @@ impl Secrets {
     pub(crate) fn read(definition: &Definition) -> Result<Self, StartError> {
         let mut declared = Vec::new();
         for (name, config) in &definition.secrets {
-            let value = std::env::var(&config.env).ok().filter(|value| !value.is_empty());
-            let missing = || StartError::MissingSecret { name: name.clone(), variable: config.env.clone() };
-            let origin = |text: &String| Url::parse(text).map_or_else(|_| text.clone(), |url| url.origin().ascii_serialization());
+            let value = std::env::var(&config.env)
+                .ok()
+                .filter(|value| !value.is_empty());
+            let missing = || StartError::MissingSecret {
+                name: name.clone(),
+                variable: config.env.clone(),
+            };
+            let origin = |text: &String| {
+                Url::parse(text)
+                    .map_or_else(|_| text.clone(), |url| url.origin().ascii_serialization())
+            };
             declared.push(Secret {
                 name: name.clone(),
                 value: value.ok_or_else(missing)?,
                 tools: config.tools.clone(),
                 // Every opaque origin is spelled "null", so that would match any sandboxed frame.
-                origins: config.origins.iter().map(origin).filter(|origin| origin != "null").collect(),
+                origins: config
+                    .origins
+                    .iter()
+                    .map(origin)
+                    .filter(|origin| origin != "null")
+                    .collect(),
             });
         }
-        let servers = definition.tools.mcp.values().filter_map(|server| server.bearer_token_env.as_deref());
-        let keys: Vec<_> = (definition.model.iter().filter_map(ModelConfig::key_env).chain(servers))
-            .filter_map(|variable| std::env::var(variable).ok())
-            .collect();
-        let keys = keys.iter().map(|key| ("api_key", key.trim())).filter(|(_, key)| key.len() >= MIN_HIDDEN_KEY_LEN);
-        let values = declared.iter().map(|secret| (secret.name.as_str(), secret.value.as_str()));
-        let redactor = Redactor::new(values.chain(keys).collect()).map_err(|_| StartError::SecretTooLong)?;
+        let servers = definition
+            .tools
+            .mcp
+            .values()
+            .filter_map(|server| server.bearer_token_env.as_deref());
+        let keys: Vec<_> = (definition
+            .model
+            .iter()
+            .filter_map(ModelConfig::key_env)
+            .chain(servers))
+        .filter_map(|variable| std::env::var(variable).ok())
+        .collect();
+        let keys = keys
+            .iter()
+            .map(|key| ("api_key", key.trim()))
+            .filter(|(_, key)| key.len() >= MIN_HIDDEN_KEY_LEN);
+        let values = declared
+            .iter()
+            .map(|secret| (secret.name.as_str(), secret.value.as_str()));
+        let redactor =
+            Redactor::new(values.chain(keys).collect()).map_err(|_| StartError::SecretTooLong)?;
         Ok(Self { declared, redactor })
     }
 
@@ -60,11 +87,16 @@ impl Secrets {
 
     /// Each secret's name and value, for a source that must find them on a screen.
     pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.declared.iter().map(|secret| (secret.name.as_str(), secret.value.as_str()))
+        self.declared
+            .iter()
+            .map(|secret| (secret.name.as_str(), secret.value.as_str()))
     }
 
     pub(crate) fn for_tool<'a>(&'a self, tool: &'a str) -> CallSecrets<'a> {
-        CallSecrets { secrets: self, tool }
+        CallSecrets {
+            secrets: self,
+            tool,
+        }
     }
 }
 
@@ -92,8 +124,14 @@ impl<'a> CallSecrets<'a> {
     pub fn uses(&self, text: &str, origin: Option<&str>) -> Result<Vec<SecretUse<'a>>, ToolError> {
         let mut uses = Vec::new();
         for secret in &self.secrets.declared {
-            let Secret { name, value, tools, origins } = secret;
-            let allowed = tools.iter().any(|tool| tool == self.tool) || origins.iter().any(|o| Some(o.as_str()) == origin);
+            let Secret {
+                name,
+                value,
+                tools,
+                origins,
+            } = secret;
+            let allowed = tools.iter().any(|tool| tool == self.tool)
+                || origins.iter().any(|o| Some(o.as_str()) == origin);
             for (start, placeholder) in text.match_indices(&format!("{{{{{name}}}}}")) {
                 if !allowed {
                     let destinations = [&tools[..], origins].concat().join(", ");
@@ -102,7 +140,11 @@ impl<'a> CallSecrets<'a> {
                         origin.unwrap_or(self.tool)
                     )));
                 }
-                uses.push(SecretUse { at: start..start + placeholder.len(), name, value });
+                uses.push(SecretUse {
+                    at: start..start + placeholder.len(),
+                    name,
+                    value,
+                });
             }
         }
         uses.sort_by_key(|found| found.at.start);
@@ -133,7 +175,9 @@ impl<'a> CallSecrets<'a> {
                 Ok(())
             }
             Value::Array(items) => items.iter_mut().try_for_each(|item| self.fill_json(item)),
-            Value::Object(fields) => fields.values_mut().try_for_each(|field| self.fill_json(field)),
+            Value::Object(fields) => fields
+                .values_mut()
+                .try_for_each(|field| self.fill_json(field)),
             _ => Ok(()),
         }
     }

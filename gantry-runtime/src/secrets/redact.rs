@@ -31,10 +31,20 @@ impl Redactor {
         let Some((_, longest)) = secrets.first() else {
             return Ok(Self::default());
         };
-        let groups: Vec<_> = secrets.iter().map(|(_, v)| format!("({})", spellings(v))).collect();
+        let groups: Vec<_> = secrets
+            .iter()
+            .map(|(_, v)| format!("({})", spellings(v)))
+            .collect();
         Ok(Self {
-            pattern: Some(RegexBuilder::new(&groups.join("|")).size_limit(1 << 27).build()?),
-            placeholders: secrets.iter().map(|(name, _)| format!("{{{{{name}}}}}")).collect(),
+            pattern: Some(
+                RegexBuilder::new(&groups.join("|"))
+                    .size_limit(1 << 27)
+                    .build()?,
+            ),
+            placeholders: secrets
+                .iter()
+                .map(|(name, _)| format!("{{{{{name}}}}}"))
+                .collect(),
             longest_match: longest.len() * MAX_SPELLING_PER_BYTE,
         })
     }
@@ -69,12 +79,17 @@ impl Redactor {
 
     /// Redacts output that arrives in pieces, in constant memory.
     pub fn stream(&self) -> RedactingStream<'_> {
-        RedactingStream { redactor: self, held: Vec::new() }
+        RedactingStream {
+            redactor: self,
+            held: Vec::new(),
+        }
     }
 
     fn placeholder(&self, found: &Captures) -> &[u8] {
         let mut groups = found.iter().skip(1).zip(&self.placeholders);
-        groups.find(|(group, _)| group.is_some()).map_or(b"", |(_, name)| name.as_bytes())
+        groups
+            .find(|(group, _)| group.is_some())
+            .map_or(b"", |(_, name)| name.as_bytes())
     }
 }
 
@@ -91,7 +106,10 @@ impl RedactingStream<'_> {
             return emit(piece);
         }
         self.held.extend_from_slice(piece);
-        self.release(self.held.len().saturating_sub(self.redactor.longest_match), emit);
+        self.release(
+            self.held.len().saturating_sub(self.redactor.longest_match),
+            emit,
+        );
     }
 
     /// Passes the rest to `emit`.
@@ -101,7 +119,12 @@ impl RedactingStream<'_> {
 
     fn release(&mut self, until: usize, mut emit: impl FnMut(&[u8])) {
         let mut done = 0;
-        for found in self.redactor.pattern.iter().flat_map(|p| p.captures_iter(&self.held)) {
+        for found in self
+            .redactor
+            .pattern
+            .iter()
+            .flat_map(|p| p.captures_iter(&self.held))
+        {
             let whole = found.get_match();
             if whole.start() >= until {
                 break;
@@ -123,7 +146,10 @@ fn spellings(value: &str) -> String {
     alternatives.push(base64_pattern(&STANDARD_NO_PAD.encode(bytes)) + "={0,2}");
     if bytes.len() * 4 / 3 < MIN_BASE64_RUN {
         let padding = "=".repeat((3 - bytes.len() % 3) % 3);
-        alternatives[1] = format!(r"(?-u:\b){}{padding}", base64_pattern(&STANDARD_NO_PAD.encode(bytes)));
+        alternatives[1] = format!(
+            r"(?-u:\b){}{padding}",
+            base64_pattern(&STANDARD_NO_PAD.encode(bytes))
+        );
     }
     // Inside longer data the value starts at any of three offsets, and shares its end characters.
     for offset in 0..3 {
@@ -200,7 +226,11 @@ mod tests {
             &URL_SAFE_NO_PAD.encode(VALUE),
         ];
         for spelling in spellings {
-            assert_eq!(redactor().redact(&format!("<{spelling}>")), "<{{pw}}>", "{spelling}");
+            assert_eq!(
+                redactor().redact(&format!("<{spelling}>")),
+                "<{{pw}}>",
+                "{spelling}"
+            );
         }
     }
 
@@ -215,7 +245,10 @@ mod tests {
     #[test]
     fn a_stream_gives_the_same_text_wherever_it_is_split() {
         let filler = "x".repeat(300);
-        let text = format!("{filler}{VALUE} p@ss {filler}{}{filler}", STANDARD.encode(VALUE));
+        let text = format!(
+            "{filler}{VALUE} p@ss {filler}{}{filler}",
+            STANDARD.encode(VALUE)
+        );
         let redactor = redactor();
         for size in 1..40 {
             let (mut stream, mut out) = (redactor.stream(), Vec::new());

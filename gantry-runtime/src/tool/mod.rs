@@ -23,7 +23,12 @@ pub trait Toolset: Send + Sync {
 
     /// Runs one of the tools. `arguments` is an object, not yet checked against the tool's schema.
     /// The future is dropped when the run is cancelled or out of time.
-    async fn call(&self, name: &str, arguments: Value, context: &ToolContext<'_>) -> Result<ToolOutput, ToolError>;
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Value,
+        context: &ToolContext<'_>,
+    ) -> Result<ToolOutput, ToolError>;
 
     /// The ref of the one thing that a flow's `target` names. Never a guess.
     async fn locate(&self, _target: &Target) -> Result<String, ToolError> {
@@ -46,7 +51,12 @@ impl<T: Toolset + ?Sized> Toolset for Arc<T> {
         (**self).tools().await
     }
 
-    async fn call(&self, name: &str, arguments: Value, context: &ToolContext<'_>) -> Result<ToolOutput, ToolError> {
+    async fn call(
+        &self,
+        name: &str,
+        arguments: Value,
+        context: &ToolContext<'_>,
+    ) -> Result<ToolOutput, ToolError> {
         (**self).call(name, arguments, context).await
     }
 
@@ -89,7 +99,11 @@ pub struct ToolSpec {
 
 impl ToolSpec {
     /// A tool with every flag off.
-    pub fn new(name: impl Into<String>, description: impl Into<String>, input_schema: Value) -> Self {
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        input_schema: Value,
+    ) -> Self {
         Self {
             name: name.into(),
             description: description.into(),
@@ -127,12 +141,18 @@ pub struct ToolOutput {
 impl ToolOutput {
     /// A result that is text alone.
     pub fn text(text: impl Into<String>) -> Self {
-        Self { content: vec![Content::Text(text.into())], ..Self::default() }
+        Self {
+            content: vec![Content::Text(text.into())],
+            ..Self::default()
+        }
     }
 
     /// A result that is nothing but the whole view of the named sources.
     pub fn whole_view_of(sources: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self { whole_views: sources.into_iter().map(Into::into).collect(), ..Self::default() }
+        Self {
+            whole_views: sources.into_iter().map(Into::into).collect(),
+            ..Self::default()
+        }
     }
 
     /// Adds an image.
@@ -157,5 +177,6 @@ impl ToolError {
 
 /// Reads a call's arguments, with an error that tells the model which one to correct.
 pub fn parse_arguments<T: DeserializeOwned>(arguments: Value) -> Result<T, ToolError> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| ToolError(format!("bad arguments: {error}")))
+    serde_path_to_error::deserialize(arguments)
+        .map_err(|error| ToolError(format!("bad arguments: {error}")))
 }

@@ -1,0 +1,30 @@
+//! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
+#![allow(dead_code)]
+
+mod measure;
+
+use anyhow::{Result, bail};
+
+type Topic = (&'static str, fn() -> Result<()>);
+
+#[rustfmt::skip]
+const TOPICS: &[Topic] = &[
+];
+
+fn main() -> Result<()> {
+    let wanted: Vec<String> = std::env::args().skip(1).collect();
+    let names: Vec<_> = TOPICS.iter().map(|(name, _)| *name).collect();
+    if let Some(unknown) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
+        bail!(
+            "no topic is called {unknown}; there are: {}",
+            names.join(", ")
+        );
+    }
+    for (name, run) in TOPICS {
+        if wanted.is_empty() || wanted.iter().any(|topic| topic == name) {
+            println!("## {name}\n");
+            run()?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! What every topic needs: clocks, token counts, memory, tables.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+/// The `gantry` command, built beside this program.
+pub fn gantry() -> Result<PathBuf> {
+    let path = std::env::current_exe()?.with_file_name("gantry");
+    ensure!(
+        path.exists(),
+        "{} is not built: run `make bench`",
+        path.display()
+    );
+    Ok(path)
+}
+
+/// Runs a topic's asynchronous part.
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    tokio::runtime::Runtime::new()?.block_on(work)
+}
+
+/// Milliseconds since `start`.
+pub fn ms_since(start: Instant) -> f64 {
+    start.elapsed().as_secs_f64() * 1000.0
+}
+
+/// The middle value, or NaN of none.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
+}
+
+/// The median milliseconds of `runs` calls of `work`.
+pub fn median_ms(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    let timed = (0..runs).map(|_| {
+        let start = Instant::now();
+        work().map(|()| ms_since(start))
+    });
+    timed.collect::<Result<_>>().map(median)
+}
+
+/// Tokens of `text` in o200k_base.
+pub fn tokens(text: &str) -> usize {
+    tiktoken_rs::o200k_base_singleton()
+        .encode_ordinary(text)
+        .len()
+}
+
+/// A memory field of a Linux process in MB: `VmRSS` for now, `VmHWM` for its peak.
+pub fn memory_mb(pid: u32, field: &str) -> Result<f64> {
+    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let line = status.lines().find(|line| line.starts_with(field));
+    let kilobytes = line.and_then(|line| line.split_whitespace().nth(1));
+    Ok(kilobytes
+        .with_context(|| format!("no {field} for process {pid}"))?
+        .parse::<f64>()?
+        / 1024.0)
+}
+
+/// Prints a Markdown table whose columns after the first are aligned right.
+pub fn table(header: &[&str], rows: &[Vec<String>]) {
+    println!("| {} |", header.join(" | "));
+    println!("|---|{}", "--:|".repeat(header.len().saturating_sub(1)));
+    for row in rows {
+        println!("| {} |", row.join(" | "));
+    }
+    println!();
+}
