@@ -4,9 +4,11 @@
 mod approval;
 mod content;
 mod error;
+mod http;
 mod model;
 mod perception;
 mod plan;
+pub mod providers;
 mod secrets;
 mod tool;
 

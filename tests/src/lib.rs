@@ -1,1 +1,3 @@
 //! Gantry's end-to-end tests, and the servers and helpers that they share.
+
+pub mod stand_in;

@@ -12,7 +12,7 @@ use crate::{StartError, ToolError};
 pub use redact::{RedactingStream, Redactor};
 
 /// A shorter key is a local server's dummy, and hiding it would mangle ordinary words.
-const MIN_HIDDEN_KEY_LEN: usize = 8;
+pub(crate) const MIN_HIDDEN_KEY_LEN: usize = 8;
 
 struct Secret {
     name: String,
