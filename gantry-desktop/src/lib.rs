@@ -1,1 +1,42 @@
-//! Gantry's desktop driver: screen, windows, accessibility tree and input.
+//! Gantry's desktop driver: the screen, windows, accessibility trees and input.
+//!
+//! [`Desktop`] is the way in. Every input names the [`Window`] that it is meant for, and is checked against the
+//! window system just before it is sent.
+
+mod desktop;
+mod error;
+mod geometry;
+mod keyboard;
+mod keys;
+mod masks;
+mod platform;
+mod pointer;
+mod screen;
+mod tree;
+mod window;
+
+pub use desktop::Desktop;
+pub use error::{Error, Result};
+pub use geometry::{Point, Rect};
+pub use keyboard::Text;
+pub use keys::{Chord, Key, Modifier};
+pub use pointer::{Aim, Button, Gesture};
+pub use screen::{Screen, Screenshot};
+pub use tree::{Description, Element, Tree};
+pub use window::{Activity, Identity, Stack, Window, WindowKind};
+
+/// Quotes text from an application, so that it cannot end its line or forge another.
+pub fn quote(text: &str) -> String {
+    serde_json::Value::from(text)
+        .to_string()
+        .replace('\u{85}', "\\u0085")
+        .replace('\u{2028}', "\\u2028")
+        .replace('\u{2029}', "\\u2029")
+}
+
+/// Locks state that stays valid when a holder panics.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -3,82 +3,97 @@
 use super::{Param, Tool, Type};
 use crate::Definition;
 
+/// The most notches that one `mouse_scroll` turns the wheel.
+pub const MAX_NOTCHES: u8 = 50;
+
+const REF: Param = Param::optional("ref", Type::String, "");
+const X: Param = Param::optional("x", Type::Integer, "");
+const Y: Param = Param::optional("y", Type::Integer, "");
+const WINDOW: Param = Param::optional("windowTitle", Type::String, "");
+
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[
-    Tool::new("desktop_observe", "Show the whole view.", &[]),
-    Tool::new("window_list", "List the open windows.", &[]),
     Tool::new(
-        "window_focus",
-        "Bring a window to the front.",
-        &[Param::required("windowTitle", Type::String, "")],
+        "desktop_observe",
+        "Show the whole view of the desktop.",
+        &[],
     ),
     Tool::new(
+        "window_list",
+        "List the open windows, frontmost first.",
+        &[],
+    ),
+    Tool::new(
+        "window_focus",
+        "Bring a window to the front. windowTitle is any part of its title.",
+        &[Param::required("windowTitle", Type::String, "")],
+    )
+    .guarded(),
+    Tool::new(
         "mouse_click",
-        "Click an element, or a point of the screenshot.",
+        "Click a desktop element by ref, or at x and y in the pixels of the desktop screenshot. \
+         With windowTitle, only if that window is there.",
         &[
-            Param::optional("ref", Type::String, ""),
-            Param::optional("x", Type::Integer, ""),
-            Param::optional("y", Type::Integer, ""),
+            REF,
+            X,
+            Y,
+            Param::optional("button", Type::OneOf(&["left", "middle", "right"]), ""),
+            Param::optional("count", Type::Between(1, 3), "2 for a double click"),
+            WINDOW,
         ],
     )
     .guarded(),
     Tool::new(
         "mouse_move",
-        "Move the pointer.",
-        &[
-            Param::optional("ref", Type::String, ""),
-            Param::optional("x", Type::Integer, ""),
-            Param::optional("y", Type::Integer, ""),
-        ],
+        "Move the pointer to a ref, or to x and y.",
+        &[REF, X, Y, WINDOW],
     )
     .guarded(),
     Tool::new(
         "mouse_drag",
-        "Drag to an element or a point.",
+        "Drag from a ref, or x and y, to the ref `to`, or toX and toY.",
         &[
-            Param::optional("ref", Type::String, ""),
-            Param::optional("x", Type::Integer, ""),
-            Param::optional("y", Type::Integer, ""),
+            REF,
+            X,
+            Y,
             Param::optional("to", Type::String, ""),
             Param::optional("toX", Type::Integer, ""),
             Param::optional("toY", Type::Integer, ""),
+            WINDOW,
         ],
     )
     .guarded(),
     Tool::new(
         "mouse_scroll",
-        "Turn the wheel.",
+        "Turn the wheel over a ref, over x and y, or over the middle of a window.",
         &[
-            Param::optional("ref", Type::String, ""),
-            Param::optional("x", Type::Integer, ""),
-            Param::optional("y", Type::Integer, ""),
+            REF,
+            X,
+            Y,
             Param::required(
                 "direction",
                 Type::OneOf(&["up", "down", "left", "right"]),
                 "",
             ),
-            Param::optional("amount", Type::Integer, ""),
+            Param::optional(
+                "amount",
+                Type::Between(1, MAX_NOTCHES as i64),
+                "Notches; default 3",
+            ),
+            WINDOW,
         ],
     )
     .guarded(),
     Tool::new(
         "keyboard_type",
-        "Type text.",
-        &[
-            Param::required("text", Type::String, ""),
-            Param::optional("ref", Type::String, ""),
-            Param::optional("windowTitle", Type::String, ""),
-        ],
+        "Type at the caret, replacing any selection. Name the destination with ref or windowTitle.",
+        &[Param::required("text", Type::String, ""), REF, WINDOW],
     )
     .guarded(),
     Tool::new(
         "keyboard_press",
-        "Press a key, such as Enter or ctrl+s.",
-        &[
-            Param::required("key", Type::String, ""),
-            Param::optional("ref", Type::String, ""),
-            Param::optional("windowTitle", Type::String, ""),
-        ],
+        "Press a key, such as Enter or ctrl+s. Name the destination with ref or windowTitle.",
+        &[Param::required("key", Type::String, ""), REF, WINDOW],
     )
     .guarded(),
 ];

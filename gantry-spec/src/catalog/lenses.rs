@@ -1,7 +1,17 @@
 //! The tools of `[tools.lenses]`.
 
+use std::ops::RangeInclusive;
+
 use super::{Param, Tool, Type};
 use crate::Definition;
+
+/// The budgets that an envelope may be given, in tokens.
+pub const ENVELOPE_TOKENS: RangeInclusive<u32> = 20..=500;
+
+const TOKENS: Type = Type::Between(
+    *ENVELOPE_TOKENS.start() as i64,
+    *ENVELOPE_TOKENS.end() as i64,
+);
 
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[
@@ -32,7 +42,7 @@ pub const ALL: &[Tool] = &[
             ),
             Param::optional("guards", Type::List(&Type::OneOf(crate::Guard::NAMES)), ""),
             Param::optional("guardPolicy", Type::OneOf(&["block", "warn"]), ""),
-            Param::optional("maxEnvelopeTokens", Type::Between(20, 500), ""),
+            Param::optional("maxEnvelopeTokens", TOKENS, ""),
             Param::optional(
                 "salience",
                 Type::OneOf(&["critical", "normal", "background"]),
@@ -45,7 +55,7 @@ pub const ALL: &[Tool] = &[
         "Read a lens afresh.",
         &[
             Param::required("lensId", Type::String, ""),
-            Param::optional("maxTokens", Type::Between(20, 500), ""),
+            Param::optional("maxTokens", TOKENS, ""),
         ],
     ),
     Tool::new(

@@ -1,0 +1,124 @@
+//! The places that a secret was typed into. They belong to the process: a field outlives the run that filled it.
+
+use std::sync::Mutex;
+
+use crate::{Desktop, Element, Error, Identity, Rect, Result, Stack, Window, lock, tree::Node};
+
+/// A run of this many characters from a secret counts as a part of it.
+const PIECE: usize = 4;
+
+#[derive(Clone, PartialEq)]
+struct Place {
+    window: Identity,
+    /// The key of the field; absent when the place is not known more closely than its window.
+    field: Option<String>,
+}
+
+#[derive(Clone)]
+struct Mask {
+    place: Place,
+    field: Option<Node>,
+    secret: String,
+}
+
+static MASKS: Mutex<Vec<Mask>> = Mutex::new(Vec::new());
+
+pub(crate) fn add(window: &Window, field: Option<&Element>, secret: &str) {
+    let field = field.map(|field| field.node.clone());
+    let place = Place {
+        window: window.identity.clone(),
+        field: field.as_ref().map(|field| field.key.clone()),
+    };
+    let mut masks = lock(&MASKS);
+    masks.retain(|mask| mask.place != place || mask.secret != secret);
+    masks.push(Mask {
+        place,
+        field,
+        secret: secret.to_owned(),
+    });
+}
+
+/// Whether the value of `node` may hold a secret in a form that the caller's redaction would not recognise.
+pub(crate) fn hides(window: &Window, node: &Node) -> bool {
+    let here = |place: &Place| {
+        place.window == window.identity && place.field.as_ref().is_none_or(|key| *key == node.key)
+    };
+    let value = node.value.as_deref().unwrap_or_default();
+    lock(&MASKS)
+        .iter()
+        .any(|mask| here(&mask.place) && !holds_only_whole(value, &mask.secret))
+}
+
+/// Whether `value` holds `secret` exactly, and no piece of it besides.
+fn holds_only_whole(value: &str, secret: &str) -> bool {
+    let rest = value.replace(secret, "\0").to_lowercase();
+    let characters: Vec<char> = secret.to_lowercase().chars().collect();
+    value.contains(secret)
+        && !characters
+            .windows(PIECE)
+            .any(|piece| rest.contains(&String::from_iter(piece)))
+}
+
+/// A part of a window to paint over.
+pub(crate) struct Patch {
+    window: Window,
+    rect: Rect,
+}
+
+impl Patch {
+    /// Where it is in `now`: the whole window, if that has moved since the field was measured.
+    pub(crate) fn place(&self, now: &Stack) -> Option<Rect> {
+        let window = now
+            .find(&self.window.identity)
+            .filter(|window| !window.hidden)?;
+        Some(if window.rect == self.window.rect {
+            self.rect
+        } else {
+            window.rect
+        })
+    }
+}
+
+impl Desktop {
+    /// What a screenshot must hide.
+    pub(crate) async fn patches(&self) -> Result<Vec<Patch>> {
+        if lock(&MASKS).is_empty() {
+            return Ok(Vec::new());
+        }
+        let stack = self.windows().await?;
+        let masks = lock(&MASKS).clone();
+        let mut patches = Vec::new();
+        for mask in &masks {
+            let Some(window) = stack.find(&mask.place.window) else {
+                continue;
+            };
+            let bounds = match &mask.field {
+                Some(field) => self.0.accessibility.bounds(field, window).await,
+                None => Ok(Some(window.rect)),
+            };
+            let rect = match bounds {
+                Ok(bounds) => bounds.and_then(|bounds| bounds.intersect(window.rect)),
+                Err(Error::Stale { .. }) => None,
+                Err(_) => Some(window.rect),
+            };
+            patches.extend(rect.map(|rect| Patch {
+                window: window.clone(),
+                rect,
+            }));
+        }
+        Ok(patches)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::holds_only_whole;
+
+    #[test]
+    fn a_cut_or_altered_secret_is_not_left_to_redaction() {
+        assert!(holds_only_whole("token: hunter2-xyz.", "hunter2-xyz"));
+        for value in ["hu", "hunter2-xy", "HUNTER2-XYZ", "hunter2-xyz hunter"] {
+            assert!(!holds_only_whole(value, "hunter2-xyz"), "{value}");
+        }
+    }
+}

@@ -1,0 +1,214 @@
+//! Tables and lists that make their children on demand. A spreadsheet has billions, so only those in view are read.
+
+use std::ops::Range;
+
+use atspi_common::State;
+use futures_util::{future::try_join_all, try_join};
+
+use super::{
+    bus::{ACCESSIBLE, Address, COMPONENT, Object, SCREEN},
+    walk::Walk,
+};
+use crate::{
+    Result,
+    tree::{Branch, Node},
+};
+
+const TABLE: &str = "org.a11y.atspi.Table";
+/// More rows and columns than a screen shows.
+const MAX_ROWS: i32 = 120;
+const MAX_COLUMNS: i32 = 60;
+
+impl Walk<'_> {
+    /// The rows in view, and a note of those that are not.
+    pub(super) async fn managed_children(
+        &self,
+        table: &Object,
+        depth: usize,
+    ) -> Result<(Vec<Branch>, Option<String>)> {
+        let size = try_join!(
+            table.property::<i32>(TABLE, "NRows"),
+            table.property::<i32>(TABLE, "NColumns")
+        )?;
+        let (Some(rows), Some(columns)) = size else {
+            return self.list_items(table, depth).await;
+        };
+        let (top, left) = first_in_view(table).await?.unwrap_or((0, 0));
+        let (rows_in_view, columns_in_view) = try_join!(
+            showing(table, top..rows.min(top.saturating_add(MAX_ROWS)), |row| (
+                row, left
+            )),
+            showing(
+                table,
+                left..columns.min(left.saturating_add(MAX_COLUMNS)),
+                |column| (top, column)
+            ),
+        )?;
+        let headers = try_join_all(
+            columns_in_view
+                .iter()
+                .map(|column| ask(table, "GetColumnHeader", *column)),
+        )
+        .await?;
+        let (mut branches, _) = self
+            .visit_all(headers.into_iter().flatten().collect(), depth)
+            .await?;
+        let lines = try_join_all(
+            rows_in_view
+                .iter()
+                .map(|row| self.row(table, *row, &columns_in_view, depth)),
+        )
+        .await?;
+        branches.extend(lines.into_iter().filter(|row| !row.children.is_empty()));
+        let omitted = match (rows_in_view.first(), rows_in_view.last()) {
+            (Some(first), Some(last)) if last - first + 1 < rows => {
+                Some(format!("rows {}-{} of {rows}", first + 1, last + 1))
+            }
+            _ => None,
+        };
+        Ok((branches, omitted))
+    }
+
+    async fn row(&self, table: &Object, row: i32, columns: &[i32], depth: usize) -> Result<Branch> {
+        let key = format!("{}#{row}", table.key());
+        let cells = try_join_all(
+            columns
+                .iter()
+                .map(|column| self.cell(table, (row, *column), depth)),
+        )
+        .await?;
+        let mut children: Vec<_> = cells.into_iter().flatten().collect();
+        // Cells are made anew for each question, so they are known by place and content.
+        for (column, Branch { node, children }) in &mut children {
+            for (part, node) in std::iter::once(node)
+                .chain(children.iter_mut().map(|part| &mut part.node))
+                .enumerate()
+            {
+                node.key = format!("{key},{column},{part},{}", node.name);
+            }
+        }
+        let children = children.into_iter().map(|(_, cell)| cell).collect();
+        Ok(Branch {
+            node: Node {
+                key,
+                role: "row",
+                ..Node::default()
+            },
+            children,
+        })
+    }
+
+    /// `None` for an empty cell, unless it has the focus.
+    async fn cell(
+        &self,
+        table: &Object,
+        place: (i32, i32),
+        depth: usize,
+    ) -> Result<Option<(i32, Branch)>> {
+        let Some(cell) = cell_at(table, place).await? else {
+            return Ok(None);
+        };
+        if cell.length().await? == Some(0) && !cell.states().await?.has(State::Focused) {
+            return Ok(None);
+        }
+        let Some(mut branch) = self.visit(cell, depth).await? else {
+            return Ok(None);
+        };
+        // GTK wraps an icon and its text in a nameless cell.
+        branch
+            .children
+            .retain(|part| !part.node.name.is_empty() || part.node.checked);
+        if let ([part], "") = (&branch.children[..], branch.node.name.as_str()) {
+            branch.node.name = part.node.name.clone();
+            branch.children.clear();
+        }
+        Ok(Some((place.1, branch)))
+    }
+
+    async fn list_items(
+        &self,
+        list: &Object,
+        depth: usize,
+    ) -> Result<(Vec<Branch>, Option<String>)> {
+        let count: i32 = list.property(ACCESSIBLE, "ChildCount").await?.unwrap_or(0);
+        let read = count.min(MAX_ROWS * 4);
+        let item = async |index: i32| {
+            list.call::<Address>(ACCESSIBLE, "GetChildAtIndex", &index)
+                .await
+        };
+        let items = try_join_all((0..read).map(item))
+            .await?
+            .into_iter()
+            .filter_map(|address| list.follow(address?));
+        let (branches, omitted) = self.visit_all(items.collect(), depth).await?;
+        Ok((
+            branches,
+            omitted.or_else(|| (read < count).then(|| format!("{} more not read", count - read))),
+        ))
+    }
+}
+
+async fn ask(table: &Object, method: &str, index: i32) -> Result<Option<Object>> {
+    Ok(table
+        .call(TABLE, method, &index)
+        .await?
+        .and_then(|address| table.follow(address)))
+}
+
+async fn cell_at(table: &Object, place: (i32, i32)) -> Result<Option<Object>> {
+    Ok(table
+        .call(TABLE, "GetAccessibleAt", &place)
+        .await?
+        .and_then(|address| table.follow(address)))
+}
+
+/// The indexes whose cell is showing.
+async fn showing(
+    table: &Object,
+    indexes: Range<i32>,
+    place: impl Fn(i32) -> (i32, i32),
+) -> Result<Vec<i32>> {
+    let checks = indexes
+        .map(|index| (index, place(index)))
+        .map(|(index, place)| async move {
+            let Some(cell) = cell_at(table, place).await? else {
+                return Ok::<_, crate::Error>(None);
+            };
+            Ok(cell.states().await?.has(State::Showing).then_some(index))
+        });
+    Ok(try_join_all(checks).await?.into_iter().flatten().collect())
+}
+
+/// The row and column of the top left cell in view, found by feeling downwards past any header.
+async fn first_in_view(table: &Object) -> Result<Option<(i32, i32)>> {
+    let Some(area) = table.extents().await? else {
+        return Ok(None);
+    };
+    for down in (2..area.height.min(100)).step_by(8) {
+        let point = (
+            area.x.saturating_add(4),
+            area.y.saturating_add(down),
+            SCREEN,
+        );
+        let address = table
+            .call(COMPONENT, "GetAccessibleAtPoint", &point)
+            .await?;
+        let Some(cell) = address.and_then(|address| table.follow(address)) else {
+            continue;
+        };
+        let Some(index) = cell
+            .call::<i32>(ACCESSIBLE, "GetIndexInParent", &())
+            .await?
+        else {
+            continue;
+        };
+        let place = try_join!(
+            table.call::<i32>(TABLE, "GetRowAtIndex", &index),
+            table.call::<i32>(TABLE, "GetColumnAtIndex", &index)
+        )?;
+        if let (Some(row @ 0..), Some(column @ 0..)) = place {
+            return Ok(Some((row, column)));
+        }
+    }
+    Ok(None)
+}
