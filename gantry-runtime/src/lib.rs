@@ -3,8 +3,11 @@
 
 mod approval;
 mod content;
+#[cfg(feature = "desktop")]
+mod desktop;
 mod error;
 mod http;
+mod lens;
 mod model;
 mod perception;
 mod plan;
@@ -17,7 +20,10 @@ pub use gantry_spec as spec;
 
 pub use approval::{Approval, ApprovalRequest, Approver, escape_controls};
 pub use content::{Content, Image, ImageError};
+#[cfg(feature = "desktop")]
+pub use desktop::{DesktopAXTree, DesktopScreen, DesktopTools};
 pub use error::{BoxError, StartError};
+pub use lens::LensTools;
 pub use model::{
     Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage,
 };

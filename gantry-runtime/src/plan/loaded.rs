@@ -29,6 +29,15 @@ impl LoadedPlan {
 
                 SourceConfig::WebPage(_) => return Err(StartError::MissingFeature("browser")),
 
+                #[cfg(feature = "desktop")]
+                SourceConfig::DesktopScreen(config) => {
+                    Arc::new(crate::DesktopScreen::new(name, config, env)?)
+                }
+                #[cfg(feature = "desktop")]
+                SourceConfig::DesktopAxTree(config) => {
+                    Arc::new(crate::DesktopAXTree::new(name, config, env)?)
+                }
+                #[cfg(not(feature = "desktop"))]
                 SourceConfig::DesktopScreen(_) | SourceConfig::DesktopAxTree(_) => {
                     return Err(StartError::MissingFeature("desktop"));
                 }
@@ -39,6 +48,15 @@ impl LoadedPlan {
         // Browser.
 
         // Desktop and lenses.
+        #[cfg(feature = "desktop")]
+        if let Some(config) = &env.definition.tools.desktop {
+            plan.toolsets
+                .push(Box::new(crate::DesktopTools::new(config, env)?));
+        }
+        if let Some(config) = &env.definition.tools.lenses {
+            plan.toolsets
+                .push(Box::new(crate::LensTools::new(config, env)?));
+        }
 
         // Shell, files and MCP servers.
 
