@@ -106,6 +106,11 @@ impl Image {
         (self.width, self.height)
     }
 
+    /// About how many tokens it costs: one for each patch of 28 by 28 pixels.
+    pub fn tokens(&self) -> usize {
+        self.width.div_ceil(28) as usize * self.height.div_ceil(28) as usize
+    }
+
     /// The longest side that every provider takes as it is, however many images a request holds.
     /// A source whose coordinates matter must stay within it, since larger images are shrunk.
     pub const MAX_SIDE: u32 = 2000;

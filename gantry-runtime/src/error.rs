@@ -5,7 +5,7 @@ use gantry_spec::Diagnostics;
 /// Any error, for sources and tools that have their own.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
 
-/// A run that never began. Once it has, every ending is an `Outcome`.
+/// A run that never began. Once it has, every ending is an [`Outcome`](crate::Outcome).
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum StartError {
@@ -55,6 +55,15 @@ pub enum StartError {
          pass it to `GantryEngine::source`"
     )]
     MissingSource(String),
+    /// The journal could not be made or read.
+    #[error(transparent)]
+    Journal(#[from] crate::journal::JournalError),
+    /// A run is resumed with another definition than it began with. Holds the tables that differ.
+    #[error(
+        "the definition has changed since the run began, in: {0}. Undo that, or resume with \
+         `--accept-changes`"
+    )]
+    Changed(String),
     /// A source, a toolset or the model could not be set up.
     #[error("{0}")]
     Setup(BoxError),

@@ -1,33 +1,49 @@
 //! LLM agents that see and operate browsers, desktops and shells, checked at compile time.
-#![allow(dead_code, unused_imports)]
 
 mod approval;
 mod content;
 #[cfg(feature = "desktop")]
 mod desktop;
+mod engine;
 mod error;
+mod event;
+mod flow;
 mod http;
+mod job;
+pub mod journal;
 mod lens;
 mod model;
+mod outcome;
 mod perception;
 mod plan;
 pub mod providers;
+mod run;
 mod secrets;
+mod session;
+mod spans;
+pub mod testing;
+mod text;
 mod tool;
 
 pub use async_trait::async_trait;
 pub use gantry_spec as spec;
+pub use tokio_util::sync::CancellationToken;
 
 pub use approval::{Approval, ApprovalRequest, Approver, escape_controls};
 pub use content::{Content, Image, ImageError};
 #[cfg(feature = "desktop")]
 pub use desktop::{DesktopAXTree, DesktopScreen, DesktopTools};
+pub use engine::{GantryEngine, OnChange, Preview};
 pub use error::{BoxError, StartError};
+pub use event::{Brief, Event, EventKind, Spend};
+pub use job::Job;
 pub use lens::LensTools;
 pub use model::{
     Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage,
 };
+pub use outcome::{Outcome, Unfinished};
 pub use perception::{MultiPerception, Perception, PerceptionResult};
 pub use plan::{Environment, Plan, PlanFactory, Protected, Shared};
 pub use secrets::{CallSecrets, RedactingStream, Redactor, SecretUse, Secrets};
+pub use session::Session;
 pub use tool::{ToolContext, ToolError, ToolOutput, ToolSpec, Toolset, parse_arguments};

@@ -10,6 +10,7 @@ mod checked;
 mod definition;
 mod diagnostic;
 pub mod flow;
+mod inherit;
 pub mod template;
 
 pub use check::{Accepted, check_file, check_text};

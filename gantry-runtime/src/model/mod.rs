@@ -94,7 +94,7 @@ pub struct Turn {
     pub reply: Reply,
     /// One result for each of the reply's calls, in order. The last ends with the observation.
     pub results: Vec<ToolResult>,
-    /// A user message. Empty unless the reply made no call, or was paused.
+    /// A user message, after a reply that made no call. Empty if that reply was only paused.
     pub followup: Vec<Content>,
     /// Earlier history changed after this reply, so thinking that is signed over it must be left out.
     pub history_edited: bool,

@@ -1,6 +1,8 @@
 //! How an agent sees.
 
+pub(crate) mod change;
 mod multi;
+mod viewer;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -9,6 +11,7 @@ use async_trait::async_trait;
 
 use crate::{BoxError, Image};
 pub use multi::MultiPerception;
+pub(crate) use viewer::{Viewer, defuse};
 
 /// A source of observations: a page, a screen, a sensor.
 #[async_trait]

@@ -8,6 +8,8 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 use regex::bytes::{Captures, Regex, RegexBuilder};
 use serde_json::Value;
 
+use crate::Reply;
+
 /// Shorter runs of base64 would match ordinary words.
 const MIN_BASE64_RUN: usize = 6;
 /// The longest spelling of one byte: `\\\u0041`, with room for a line break.
@@ -77,6 +79,17 @@ impl Redactor {
         }
     }
 
+    /// A model can only guess a secret, but even a guess must not reach a journal.
+    pub(crate) fn scrub_reply(&self, reply: &mut Reply) {
+        let arguments = reply.calls.iter_mut().map(|call| &mut call.arguments);
+        for text in arguments.chain([&mut reply.text]) {
+            if let Cow::Owned(clean) = self.redact(text) {
+                *text = clean;
+                reply.replay = None;
+            }
+        }
+    }
+
     /// Redacts output that arrives in pieces, in constant memory.
     pub fn stream(&self) -> RedactingStream<'_> {
         RedactingStream {
@@ -143,14 +156,14 @@ impl RedactingStream<'_> {
 fn spellings(value: &str) -> String {
     let mut alternatives = vec![value.chars().map(character_spellings).collect::<String>()];
     let bytes = value.as_bytes();
-    alternatives.push(base64_pattern(&STANDARD_NO_PAD.encode(bytes)) + "={0,2}");
-    if bytes.len() * 4 / 3 < MIN_BASE64_RUN {
-        let padding = "=".repeat((3 - bytes.len() % 3) % 3);
-        alternatives[1] = format!(
-            r"(?-u:\b){}{padding}",
-            base64_pattern(&STANDARD_NO_PAD.encode(bytes))
-        );
-    }
+    let alone = STANDARD_NO_PAD.encode(bytes);
+    let padding = (3 - bytes.len() % 3) % 3;
+    let least = if alone.len() < MIN_BASE64_RUN {
+        padding
+    } else {
+        0
+    };
+    alternatives.push(format!("{}={{{least},{padding}}}", base64_pattern(&alone)));
     // Inside longer data the value starts at any of three offsets, and shares its end characters.
     for offset in 0..3 {
         let encoded = STANDARD_NO_PAD.encode([&[0; 2][..offset], bytes].concat());

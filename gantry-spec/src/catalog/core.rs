@@ -3,29 +3,38 @@
 use super::{Param, Tool, Type};
 use crate::Definition;
 
+/// Keeps a note across cuts to the history.
+pub const NOTE: &str = "note";
+/// Ends the run without an answer.
+pub const GIVE_UP: &str = "give_up";
+/// Sleeps, or watches the sources.
+pub const WAIT: &str = "wait";
+/// Pages through a result that was cut.
+pub const READ_MORE: &str = "read_more";
+
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[
     Tool::new(
-        "note",
-        "Keep a note that survives cuts to the history.",
+        NOTE,
+        "Keep a fact for later; old turns get dropped.",
         &[Param::required("text", Type::String, "")],
     ),
     Tool::new(
-        "give_up",
-        "Stop, because the task cannot be done.",
+        GIVE_UP,
+        "Stop: the task cannot be done.",
         &[Param::required("reason", Type::String, "")],
     ),
     Tool::new(
-        "wait",
-        "Sleep, or wait for the view to change.",
+        WAIT,
+        "Sleep, or watch for a change.",
         &[
             Param::required("seconds", Type::Number, ""),
             Param::optional("until_change", Type::Boolean, ""),
         ],
     ),
     Tool::new(
-        "read_more",
-        "Read on in a result that was cut.",
+        READ_MORE,
+        "Read on in a cut result.",
         &[
             Param::required("id", Type::String, ""),
             Param::required("offset", Type::Integer, ""),
@@ -34,6 +43,7 @@ pub const ALL: &[Tool] = &[
 ];
 
 pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    let _ = definition;
-    ALL.to_vec()
+    let mut tools = ALL.to_vec();
+    tools.retain(|tool| tool.name != WAIT || !definition.perception.is_empty());
+    tools
 }

@@ -1,0 +1,99 @@
+//! Reads a flow's checks and answers from a live view.
+
+use gantry_spec::flow::Answer;
+
+/// The pieces of text that a person would read in a line of a view: its quoted strings, or all of
+/// a line that has none.
+pub(super) fn texts_of_line(line: &str) -> Vec<String> {
+    let (mut texts, mut rest) = (Vec::new(), line);
+    while let Some(start) = rest.find('"') {
+        let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
+        let Some(Ok(text)) = strings.next() else {
+            return vec![line.trim().to_owned()];
+        };
+        texts.push(text);
+        rest = &rest[start + strings.byte_offset()..];
+    }
+    if texts.is_empty() {
+        vec![line.trim().to_owned()]
+    } else {
+        texts
+    }
+}
+
+/// What a step left to be read: the lines of its result, and the view after it.
+pub(super) struct Reading<'a> {
+    pub result: &'a str,
+    pub view: &'a str,
+}
+
+impl Reading<'_> {
+    pub fn texts(&self) -> Vec<String> {
+        let result = self.result.lines().map(|line| line.trim().to_owned());
+        result
+            .chain(self.view.lines().flat_map(texts_of_line))
+            .filter(|text| !text.is_empty())
+            .collect()
+    }
+
+    pub fn shows(&self, expected: &str) -> bool {
+        self.result.contains(expected)
+            || self.view.contains(expected)
+            || self.texts().join(" ").contains(expected)
+    }
+
+    /// The text between the answer's marks. After a mark that ends a piece of text, such as a label,
+    /// that is the next piece.
+    pub fn answer(&self, Answer { after, before }: &Answer) -> Result<String, String> {
+        let texts = self.texts();
+        let mut found: Vec<&str> = Vec::new();
+        for (index, text) in texts.iter().enumerate() {
+            let rest = match text.split_once(after.trim()) {
+                Some((_, rest)) if rest.trim().is_empty() => {
+                    texts.get(index + 1).map(String::as_str)
+                }
+                split => split.map(|(_, rest)| rest),
+            };
+            let answer = match before {
+                Some(before) => rest.and_then(|rest| Some(rest.split_once(before.as_str())?.0)),
+                None => rest,
+            };
+            found.extend(answer.map(str::trim).filter(|answer| !answer.is_empty()));
+        }
+        found.dedup();
+        match found[..] {
+            [answer] => Ok(answer.to_owned()),
+            [] => Err(format!("nothing stands after {after:?}")),
+            _ => Err(format!(
+                "{} different texts stand after {after:?}",
+                found.len()
+            )),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_within_a_text_or_from_the_next_and_never_guesses() {
+        let view = "status \"Order \\\"A-7\\\" placed\"\nrow \"Total\" \"42.10\"\nrow \"Tax 1\"\nrow \"Tax 2\"";
+        let read = |after: &str, before: Option<&str>| {
+            Reading { result: "", view }.answer(&Answer {
+                after: after.into(),
+                before: before.map(Into::into),
+            })
+        };
+        assert_eq!(read("Order ", Some(" placed")).unwrap(), "\"A-7\"");
+        assert_eq!(read("Total", None).unwrap(), "42.10");
+        assert_eq!(
+            read("Tax", None).unwrap_err(),
+            "2 different texts stand after \"Tax\""
+        );
+        assert_eq!(
+            read("Order", Some("shipped")).unwrap_err(),
+            "nothing stands after \"Order\""
+        );
+    }
+}
