@@ -62,7 +62,7 @@ pub struct Window {
     pub always_on_top: bool,
     /// Whether it declares that it blocks its owner.
     pub modal: bool,
-    /// The part that the application draws.
+    /// The part that the application draws, without any shadow.
     pub(crate) content: Rect,
     /// The id of its outermost window, which may be the window manager's.
     pub(crate) frame: u64,

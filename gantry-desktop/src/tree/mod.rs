@@ -42,6 +42,8 @@ pub struct Element {
     /// The first text of its row, which tells it from the same control in other rows.
     pub(crate) row: Option<String>,
     pub(crate) in_menu: bool,
+    /// Whether a popover of its window is open, and would take a click meant for it.
+    pub(crate) under_popover: bool,
     pub(crate) depth: usize,
 }
 
@@ -138,6 +140,12 @@ impl Desktop {
     /// Aims at the middle of the visible part of `element`.
     pub async fn aim_at_element(&self, element: &Element) -> Result<Aim> {
         element.check_enabled()?;
+        if element.under_popover && !element.in_menu {
+            return Err(Error::Modal {
+                window: element.to_string(),
+                by: "a popover, which Escape closes".to_owned(),
+            });
+        }
         let off_screen = || Error::OffScreen(element.to_string());
         let bounds = self
             .0

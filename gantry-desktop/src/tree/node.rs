@@ -23,6 +23,8 @@ pub(crate) struct Node {
     pub(crate) password: bool,
     pub(crate) editable: bool,
     pub(crate) multiline: bool,
+    /// Whether it takes all input of its window, as a popover does.
+    pub(crate) modal: bool,
     pub(crate) focused: bool,
     pub(crate) disabled: bool,
     pub(crate) selected: bool,
@@ -88,6 +90,16 @@ impl Node {
 pub(crate) struct Branch {
     pub(crate) node: Node,
     pub(crate) children: Vec<Branch>,
+}
+
+impl Branch {
+    /// Visits every node of `branches`, parents first.
+    pub(crate) fn each_node(branches: &mut [Branch], visit: &mut impl FnMut(&mut Node)) {
+        for branch in branches {
+            visit(&mut branch.node);
+            Self::each_node(&mut branch.children, visit);
+        }
+    }
 }
 
 /// The tree of one window.

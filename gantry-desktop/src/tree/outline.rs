@@ -35,11 +35,15 @@ pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window)
             };
             branch.node.name.clone_from(&window.title);
         }
+        let mut popover = false;
+        branch.node.modal = false;
+        Branch::each_node(&mut branch.children, &mut |node| popover |= node.modal);
         let parent = Parent {
             window,
             name: "",
             row: None,
             in_menu,
+            under_popover: popover,
             depth: 0,
         };
         visit(branch, parent, &mut elements);
@@ -47,6 +51,17 @@ pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window)
     // A drop-down list is both a window of its own and a child of its box.
     let mut keys = std::collections::HashSet::new();
     elements.retain(|element| keys.insert(element.node.key.clone()));
+    // A label that stands just before the control that it names says nothing more.
+    elements.dedup_by(|control, label| {
+        let repeats = label.role() == "text"
+            && !label.node.has_ref()
+            && control.node.has_ref()
+            && (label.name(), label.depth) == (control.name(), control.depth);
+        if repeats {
+            std::mem::swap(control, label);
+        }
+        repeats
+    });
     elements
 }
 
@@ -83,6 +98,7 @@ struct Parent<'a> {
     name: &'a str,
     row: Option<&'a str>,
     in_menu: bool,
+    under_popover: bool,
     depth: usize,
 }
 
@@ -106,6 +122,7 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
     let (name, role, start) = (node.name.clone(), node.role, elements.len());
     let mut inner = Parent {
         row: own_row.as_deref().or(parent.row),
+        under_popover: parent.under_popover && !node.modal,
         ..parent
     };
     if !skipped {
@@ -113,6 +130,7 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
             window,
             row,
             in_menu,
+            under_popover,
             depth,
             ..
         } = inner;
@@ -121,6 +139,7 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
             node,
             row: row.map(str::to_owned),
             in_menu,
+            under_popover,
             depth,
         });
         inner = Parent {

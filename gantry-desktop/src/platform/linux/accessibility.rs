@@ -6,8 +6,8 @@ use tokio::sync::Mutex;
 use zbus::{Connection, connection::Builder};
 
 use super::{
-    bus::{ACCESSIBLE, Address, COMPONENT, Object, ROOT, TEXT},
-    walk,
+    bus::{ACCESSIBLE, Address, COMPONENT, Object, ROOT, TEXT, Toolkit},
+    table, walk,
 };
 use crate::{
     Error, Rect, Result, Window,
@@ -95,7 +95,7 @@ impl Accessibility {
         Ok(bus.insert(connection).clone())
     }
 
-    /// Where `node` is on the screen; `None` if it is not shown.
+    /// Where the visible part of `node` is on the screen; `None` if it is not shown.
     pub(crate) async fn bounds(&self, node: &Node, window: &Window) -> Result<Option<Rect>> {
         let (object, toplevel) = (object(node)?, node.handle.toplevel.as_ref());
         let bounds = object.extents().await?.ok_or_else(|| gone(node))?;
@@ -103,7 +103,18 @@ impl Accessibility {
             Some(toplevel) => toplevel.extents().await?,
             None => None,
         };
-        Ok((bounds.x > i32::MIN && bounds.area() > 0).then(|| to_screen(bounds, outer, window)))
+        let mut visible = Some(bounds).filter(|bounds| bounds.x > i32::MIN && bounds.area() > 0);
+        if let (Some(claimed), Some((table, place))) = (visible, &node.handle.cell) {
+            visible = table::confirm_place(table, *place, claimed).await?;
+        }
+        for pane in try_join_all(node.handle.panes.iter().map(Object::extents))
+            .await?
+            .into_iter()
+            .flatten()
+        {
+            visible = visible.and_then(|visible| visible.intersect(pane));
+        }
+        Ok(visible.map(|visible| to_screen(visible, outer, window, object.toolkit())))
     }
 
     pub(crate) async fn has_focus(&self, node: &Node) -> Result<bool> {
@@ -136,8 +147,8 @@ impl Accessibility {
                 _ => return Ok(Insertion::Unsupported),
             }
         }
-        // Qt takes the length in UTF-16 units, and everything else in bytes.
-        let length = if field.toolkit().await? == "Qt" {
+
+        let length = if field.toolkit() == Toolkit::Qt {
             text.encode_utf16().count()
         } else {
             text.len()
@@ -174,12 +185,17 @@ impl Accessibility {
 }
 
 /// GTK reports logical pixels on a scaled display, and GTK 4 counts from the corner of its window.
-fn to_screen(bounds: Rect, outer: Option<Rect>, window: &Window) -> Rect {
+fn to_screen(bounds: Rect, outer: Option<Rect>, window: &Window, toolkit: Toolkit) -> Rect {
     let Some(outer) = outer.filter(|outer| outer.width > 0) else {
         return bounds;
     };
-    let ratio = f64::from(window.rect.width) / f64::from(outer.width);
-    let scale = if (ratio - ratio.round()).abs() < 0.1 {
+    let width = if toolkit == Toolkit::Gtk4 {
+        window.content.width
+    } else {
+        window.rect.width
+    };
+    let ratio = f64::from(width) / f64::from(outer.width);
+    let scale = if (ratio - ratio.round()).abs() < 0.2 {
         (ratio.round() as i32).max(1)
     } else {
         1
@@ -188,9 +204,11 @@ fn to_screen(bounds: Rect, outer: Option<Rect>, window: &Window) -> Rect {
         bounds.x.saturating_mul(scale),
         bounds.y.saturating_mul(scale),
     );
-    if (outer.x, outer.y) == (0, 0) && (window.rect.x, window.rect.y) != (0, 0) {
-        x = x.saturating_add(window.content.x);
-        y = y.saturating_add(window.content.y);
+    if toolkit == Toolkit::Gtk4 {
+        // A window that draws its own border leaves it out of its size.
+        let border = (window.content.width - outer.width * scale).max(0) / 2;
+        x = x.saturating_add(window.content.x + border);
+        y = y.saturating_add(window.content.y + border);
     }
     Rect::new(
         x,

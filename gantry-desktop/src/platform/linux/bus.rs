@@ -1,6 +1,6 @@
 //! Calls to one application's AT-SPI objects, each with a time limit.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use atspi_common::State;
 use serde::{Serialize, de::DeserializeOwned};
@@ -16,8 +16,9 @@ pub(super) const ROOT: &str = "/org/a11y/atspi/accessible/root";
 const NULL: &str = "/org/a11y/atspi/null";
 /// Enough calls under way to keep the application busy. Each reply wakes every waiting call, so more cost more.
 const CALLS_AT_ONCE: usize = 8;
-/// AT-SPI's name for screen coordinates.
-pub(super) const SCREEN: u32 = 0;
+/// AT-SPI's names for coordinates that count from the corner of the screen, and of the window.
+const SCREEN: u32 = 0;
+const WINDOW: u32 = 1;
 
 pub(super) const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub(super) const COMPONENT: &str = "org.a11y.atspi.Component";
@@ -33,6 +34,17 @@ pub(super) struct App {
     /// What to call it in errors.
     label: String,
     calls: Semaphore,
+    toolkit: OnceLock<Toolkit>,
+}
+
+/// The toolkits that depart from the others.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Toolkit {
+    /// Knows no screen coordinates, and calls what is showing visible.
+    Gtk4,
+    /// Takes the length of a text in UTF-16 units, not bytes.
+    Qt,
+    Other,
 }
 
 /// The way back to a node.
@@ -41,6 +53,10 @@ pub(crate) struct Handle {
     pub(super) object: Option<Object>,
     /// The root of the window that it is in.
     pub(super) toplevel: Option<Object>,
+    /// The scrolling panes around it, which may hide a part of it.
+    pub(super) panes: Vec<Object>,
+    /// Its table, row and column, if it is a cell.
+    pub(super) cell: Option<(Object, (i32, i32))>,
 }
 
 #[derive(Clone)]
@@ -66,6 +82,7 @@ impl Object {
             bus_name: bus_name.to_owned(),
             label,
             calls: Semaphore::new(CALLS_AT_ONCE),
+            toolkit: OnceLock::new(),
         };
         Self {
             bus_name: app.bus_name.clone(),
@@ -157,7 +174,9 @@ impl Object {
     }
 
     pub(super) async fn extents(&self) -> Result<Option<Rect>> {
-        let extents = self.call(COMPONENT, "GetExtents", &SCREEN).await?;
+        let extents = self
+            .call(COMPONENT, "GetExtents", &self.coordinates())
+            .await?;
         Ok(extents.map(|(x, y, width, height)| Rect::new(x, y, width, height)))
     }
 
@@ -182,14 +201,38 @@ impl Object {
             .unwrap_or_default())
     }
 
-    pub(super) async fn toolkit(&self) -> Result<String> {
-        let root = Self {
-            path: ROOT.to_owned(),
-            ..self.clone()
-        };
-        Ok(root
+    /// Asks the root of an application what it is made with.
+    pub(super) async fn learn_toolkit(&self) -> Result<()> {
+        let name: Option<String> = self
             .property("org.a11y.atspi.Application", "ToolkitName")
-            .await?
-            .unwrap_or_default())
+            .await?;
+        self.app.toolkit.get_or_init(|| match name.as_deref() {
+            // Earlier versions write it in lower case.
+            Some("GTK") => Toolkit::Gtk4,
+            Some("Qt") => Toolkit::Qt,
+            _ => Toolkit::Other,
+        });
+        Ok(())
+    }
+
+    pub(super) fn toolkit(&self) -> Toolkit {
+        self.app.toolkit.get().copied().unwrap_or(Toolkit::Other)
+    }
+
+    /// The kind of coordinates that it is asked in.
+    pub(super) fn coordinates(&self) -> u32 {
+        if self.toolkit() == Toolkit::Gtk4 {
+            WINDOW
+        } else {
+            SCREEN
+        }
+    }
+
+    pub(super) fn is_showing(&self, states: States) -> bool {
+        states.has(if self.toolkit() == Toolkit::Gtk4 {
+            State::Visible
+        } else {
+            State::Showing
+        })
     }
 }

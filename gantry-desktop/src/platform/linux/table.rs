@@ -6,11 +6,11 @@ use atspi_common::State;
 use futures_util::{future::try_join_all, try_join};
 
 use super::{
-    bus::{ACCESSIBLE, Address, COMPONENT, Object, SCREEN},
+    bus::{ACCESSIBLE, Address, COMPONENT, Object},
     walk::Walk,
 };
 use crate::{
-    Result,
+    Point, Rect, Result,
     tree::{Branch, Node},
 };
 
@@ -114,13 +114,19 @@ impl Walk<'_> {
         let Some(mut branch) = self.visit(cell, depth).await? else {
             return Ok(None);
         };
+        branch.node.handle.cell = Some((table.clone(), place));
         // GTK wraps an icon and its text in a nameless cell.
         branch
             .children
             .retain(|part| !part.node.name.is_empty() || part.node.checked);
-        if let ([part], "") = (&branch.children[..], branch.node.name.as_str()) {
-            branch.node.name = part.node.name.clone();
-            branch.children.clear();
+        if branch.node.name.is_empty()
+            && branch.children.iter().all(|part| part.node.role == "cell")
+        {
+            let parts = std::mem::take(&mut branch.children);
+            let mut names: Vec<_> = parts.iter().map(|part| part.node.name.as_str()).collect();
+            names.dedup();
+            branch.node.name = names.join(" ").trim().to_owned();
+            branch.node.checked |= parts.iter().any(|part| part.node.checked);
         }
         Ok(Some((place.1, branch)))
     }
@@ -185,30 +191,71 @@ async fn first_in_view(table: &Object) -> Result<Option<(i32, i32)>> {
         return Ok(None);
     };
     for down in (2..area.height.min(100)).step_by(8) {
-        let point = (
-            area.x.saturating_add(4),
-            area.y.saturating_add(down),
-            SCREEN,
-        );
-        let address = table
-            .call(COMPONENT, "GetAccessibleAtPoint", &point)
-            .await?;
-        let Some(cell) = address.and_then(|address| table.follow(address)) else {
-            continue;
+        let point = Point {
+            x: area.x.saturating_add(4),
+            y: area.y.saturating_add(down),
         };
-        let Some(index) = cell
-            .call::<i32>(ACCESSIBLE, "GetIndexInParent", &())
-            .await?
-        else {
-            continue;
-        };
-        let place = try_join!(
-            table.call::<i32>(TABLE, "GetRowAtIndex", &index),
-            table.call::<i32>(TABLE, "GetColumnAtIndex", &index)
-        )?;
-        if let (Some(row @ 0..), Some(column @ 0..)) = place {
-            return Ok(Some((row, column)));
+        if let Some(place) = place_at(table, point).await? {
+            return Ok(Some(place));
         }
     }
     Ok(None)
+}
+
+/// A pixel that the table itself says is in the cell at `place`, sought from where the cell claims to be.
+///
+/// A cell can lie partly under the header, and LibreOffice misplaces every cell by the height of its menu bar.
+pub(super) async fn confirm_place(
+    table: &Object,
+    place: (i32, i32),
+    claimed: Rect,
+) -> Result<Option<Rect>> {
+    const STEPS: usize = 24;
+    let Some(area) = table.extents().await? else {
+        return Ok(None);
+    };
+    let (mut point, mut answered) = (claimed.center(), false);
+    for _ in 0..STEPS {
+        let (down, right) = match place_at(table, point).await? {
+            Some(found) if found == place => return Ok(Some(Rect::new(point.x, point.y, 1, 1))),
+            Some(found) => {
+                answered = true;
+                (place.0 - found.0, place.1 - found.1)
+            }
+            None if (area.x..area.x.saturating_add(area.width)).contains(&point.x) => {
+                (area.center().y - point.y, 0)
+            }
+            None => (0, area.center().x - point.x),
+        };
+        point.x += right.signum() * (claimed.width / 4).max(1);
+        point.y += down.signum() * (claimed.height / 4).max(1);
+    }
+    // A table that cannot say what is at a point leaves only the cell's word.
+    Ok((!answered).then_some(claimed))
+}
+
+async fn place_at(table: &Object, Point { x, y }: Point) -> Result<Option<(i32, i32)>> {
+    let address = table
+        .call(
+            COMPONENT,
+            "GetAccessibleAtPoint",
+            &(x, y, table.coordinates()),
+        )
+        .await?;
+    let Some(cell) = address.and_then(|address| table.follow(address)) else {
+        return Ok(None);
+    };
+    let Some(index) = cell
+        .call::<i32>(ACCESSIBLE, "GetIndexInParent", &())
+        .await?
+    else {
+        return Ok(None);
+    };
+    let (row, column) = try_join!(
+        table.call::<i32>(TABLE, "GetRowAtIndex", &index),
+        table.call::<i32>(TABLE, "GetColumnAtIndex", &index)
+    )?;
+    Ok(row
+        .zip(column)
+        .filter(|(row, column)| *row >= 0 && *column >= 0))
 }

@@ -32,21 +32,18 @@ pub(super) struct Walk<'a> {
 /// The trees of the windows of one application.
 pub(super) async fn read(app: &Object) -> Result<Vec<Toplevel>> {
     let nodes = &AtomicUsize::new(0);
-    let toplevels = app
-        .children()
-        .await?
-        .into_iter()
-        .map(|toplevel| async move {
-            let walk = Walk {
-                toplevel: &toplevel,
-                nodes,
-            };
-            let (branch, rect) = try_join!(walk.visit(toplevel.clone(), 0), toplevel.extents())?;
-            Ok::<_, crate::Error>(branch.map(|branch| Toplevel {
-                branch,
-                rect: rect.unwrap_or_default(),
-            }))
-        });
+    let (toplevels, ()) = try_join!(app.children(), app.learn_toolkit())?;
+    let toplevels = toplevels.into_iter().map(|toplevel| async move {
+        let walk = Walk {
+            toplevel: &toplevel,
+            nodes,
+        };
+        let (branch, rect) = try_join!(walk.visit(toplevel.clone(), 0), toplevel.extents())?;
+        Ok::<_, crate::Error>(branch.map(|branch| Toplevel {
+            branch,
+            rect: rect.unwrap_or_default(),
+        }))
+    });
     Ok(try_join_all(toplevels)
         .await?
         .into_iter()
@@ -63,7 +60,7 @@ impl Walk<'_> {
     ) -> BoxFuture<'_, Result<Option<Branch>>> {
         Box::pin(async move {
             let states = object.states().await?;
-            if !(states.has(State::Showing) || depth == 0 && states.has(State::Iconified)) {
+            if !(object.is_showing(states) || depth == 0 && states.has(State::Iconified)) {
                 return Ok(None);
             }
             let (role, name) = try_join!(
@@ -86,7 +83,15 @@ impl Walk<'_> {
                     self.visit_all(object.children().await?, depth + 1).await
                 }
             };
-            let ((children, omitted), ()) = try_join!(children, describe(&object, &mut node))?;
+            let ((mut children, omitted), ()) = try_join!(children, describe(&object, &mut node))?;
+            if node.role == "group" && children.len() > 1 {
+                children = in_reading_order(children).await?;
+            }
+            if role == Role::ScrollPane {
+                Branch::each_node(&mut children, &mut |inner| {
+                    inner.handle.panes.push(object.clone())
+                });
+            }
             Ok(Some(Branch {
                 node: Node { omitted, ..node },
                 children,
@@ -130,6 +135,7 @@ impl Walk<'_> {
             handle: Handle {
                 object: Some(object.clone()),
                 toplevel: Some(self.toplevel.clone()),
+                ..Handle::default()
             },
             role: role_name,
             name: name.trim().to_owned(),
@@ -137,6 +143,7 @@ impl Walk<'_> {
             editable: has(State::Editable)
                 && matches!(role_name, "textbox" | "spinbutton" | "combobox" | "text"),
             multiline: has(State::MultiLine),
+            modal: has(State::Modal),
             focused: has(State::Focused),
             disabled: !has(State::Sensitive) && !has(State::Enabled),
             selected: has(State::Selected) && !opens_menu,
@@ -146,6 +153,32 @@ impl Walk<'_> {
             ..Node::default()
         })
     }
+}
+
+/// GTK lists the children of a grid in any order, which would part a field from its label.
+async fn in_reading_order(children: Vec<Branch>) -> Result<Vec<Branch>> {
+    let objects = children
+        .iter()
+        .filter_map(|child| child.node.handle.object.as_ref());
+    let places = try_join_all(objects.map(Object::extents)).await?;
+    let Some(places) = places.into_iter().collect::<Option<Vec<_>>>() else {
+        return Ok(children);
+    };
+    let mut placed: Vec<_> = places.into_iter().zip(children).collect();
+    // LibreOffice keeps a second menu bar of no height, whose entries claim the places of other controls.
+    placed.retain(|(place, child)| place.area() > 0 || child.node.role != "menubar");
+    placed.sort_by_key(|(place, _)| place.y);
+    // A line lasts for as long as children start above the middle of its first.
+    let mut middle = i32::MIN;
+    let lines = placed.into_iter().map(|(place, child)| {
+        if place.y > middle {
+            middle = place.y.saturating_add(place.height / 2);
+        }
+        ((middle, place.x), child)
+    });
+    let mut lines: Vec<_> = lines.collect();
+    lines.sort_by_key(|(place, _)| *place);
+    Ok(lines.into_iter().map(|(_, child)| child).collect())
 }
 
 /// Fills in the value, and the name of a control that has none of its own.
@@ -171,7 +204,7 @@ async fn describe(object: &Object, node: &mut Node) -> Result<()> {
         _ => {}
     }
     if !node.has_ref() && node.name.is_empty() && node.role != "progressbar" {
-        node.name = node.value.take().unwrap_or_default();
+        node.name = node.value.take().unwrap_or_default().trim().to_owned();
     } else if node.role == "cell" {
         node.value.take_if(|value| value.trim() == node.name);
     } else if node.role == "combobox" {

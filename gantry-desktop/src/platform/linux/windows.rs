@@ -42,6 +42,7 @@ impl Property<'_> {
 struct Pending<'a> {
     titles: [Property<'a>; 2],
     class: Property<'a>,
+    shadow: Property<'a>,
     states: Property<'a>,
     types: Property<'a>,
     owner: Property<'a>,
@@ -158,6 +159,7 @@ impl Display {
                 self.property(id, AtomEnum::WM_NAME)?,
             ],
             class: self.property(id, AtomEnum::WM_CLASS)?,
+            shadow: self.property(id, atoms._GTK_FRAME_EXTENTS)?,
             states: self.property(id, atoms._NET_WM_STATE)?,
             types: self.property(id, atoms._NET_WM_WINDOW_TYPE)?,
             owner: self.property(id, AtomEnum::WM_TRANSIENT_FOR)?,
@@ -209,6 +211,8 @@ impl Display {
             .rfind(|name| !name.is_empty())
             .unwrap_or(&process_name)
             .to_owned();
+        let shadow: [u32; 4] = answers.shadow.numbers().try_into().unwrap_or_default();
+        let [left, right, top, bottom] = shadow.map(|width| i32::from(width as u16));
         let border = 2 * i32::from(outer.border_width);
         Some(Window {
             identity: Identity {
@@ -230,10 +234,10 @@ impl Display {
                 i32::from(outer.height) + border,
             ),
             content: Rect::new(
-                origin.dst_x.into(),
-                origin.dst_y.into(),
-                inner.width.into(),
-                inner.height.into(),
+                i32::from(origin.dst_x) + left,
+                i32::from(origin.dst_y) + top,
+                i32::from(inner.width) - left - right,
+                i32::from(inner.height) - top - bottom,
             ),
             owner: owner.filter(|owner| *owner != self.root).map(u64::from),
             always_on_top: states.contains(&atoms._NET_WM_STATE_ABOVE),

@@ -39,7 +39,7 @@ impl Display {
     }
 
     pub(crate) fn stack(&self) -> Result<Stack> {
-        let mut system = System::new();
+        let mut system = System::new().map_err(|error| Error::Platform(error.to_string()))?;
         // A window that closes while it is being read is left out.
         let mut windows: Vec<_> = xcap::Window::all()?
             .iter()
