@@ -23,6 +23,10 @@ pub struct Text<'a> {
 }
 
 /// What became of text that was offered to a field through accessibility.
+#[cfg_attr(
+    not(target_os = "linux"),
+    expect(dead_code, reason = "only AT-SPI inserts text")
+)]
 pub(crate) enum Insertion {
     /// The field holds it exactly.
     Exact,

@@ -24,6 +24,8 @@ struct Mask {
 static MASKS: Mutex<Vec<Mask>> = Mutex::new(Vec::new());
 
 pub(crate) fn add(window: &Window, field: Option<&Element>, secret: &str) {
+    // A field in a popup is not in the rectangle of its window.
+    let window = field.map_or(window, |field| &field.surface);
     let field = field.map(|field| field.node.clone());
     let place = Place {
         window: window.identity.clone(),

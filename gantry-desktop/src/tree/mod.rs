@@ -38,6 +38,8 @@ pub struct Description {
 pub struct Element {
     /// The window that it is in.
     pub window: Window,
+    /// The window or popup whose tree it is in.
+    pub(crate) surface: Window,
     pub(crate) node: Node,
     /// The first text of its row, which tells it from the same control in other rows.
     pub(crate) row: Option<String>,
@@ -64,7 +66,7 @@ impl Element {
     }
 
     pub(crate) fn is_hidden(&self) -> bool {
-        self.node.password || crate::masks::hides(&self.window, &self.node)
+        self.node.password || crate::masks::hides(&self.surface, &self.node)
     }
 
     pub(crate) fn is_read_only(&self) -> bool {
@@ -150,7 +152,7 @@ impl Desktop {
         let bounds = self
             .0
             .accessibility
-            .bounds(&element.node, &element.window)
+            .bounds(&element.node, &element.surface)
             .await?
             .ok_or_else(off_screen)?;
         let element = element.clone();

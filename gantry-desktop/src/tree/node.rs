@@ -107,4 +107,5 @@ pub(crate) struct Toplevel {
     pub(crate) branch: Branch,
     /// Where the application believes it to be, which tells windows with one title apart.
     pub(crate) rect: Rect,
+    pub(crate) active: bool,
 }

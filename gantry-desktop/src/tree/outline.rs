@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{Branch, Element, Refs, Toplevel};
-use crate::{Stack, Window, WindowKind, quote};
+use crate::{Rect, Stack, Window, WindowKind, quote};
 
 /// Lists the elements that say or do something, with the frontmost window first.
 pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window) -> Vec<Element> {
@@ -13,16 +13,16 @@ pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window)
     placed.sort_by_key(|(place, _)| *place);
     let mut elements = Vec::new();
     for (place, mut branch) in placed {
-        let window = &stack.0[place];
-        let in_menu = window.kind == WindowKind::Popup;
+        let surface = &stack.0[place];
+        let in_menu = surface.kind == WindowKind::Popup;
         // Keys for a menu go to the window that has the focus.
         let window = if in_menu {
             stack
                 .focused()
-                .filter(|focused| focused.same_process(window))
+                .filter(|focused| focused.same_process(surface))
                 .unwrap_or(sibling)
         } else {
-            window
+            surface
         };
         branch.node.focused = false;
         if in_menu {
@@ -40,6 +40,7 @@ pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window)
         Branch::each_node(&mut branch.children, &mut |node| popover |= node.modal);
         let parent = Parent {
             window,
+            surface,
             name: "",
             row: None,
             in_menu,
@@ -65,11 +66,10 @@ pub(crate) fn flatten(toplevels: Vec<Toplevel>, stack: &Stack, sibling: &Window)
     elements
 }
 
-/// Which window of the stack a tree belongs to: by title, and among equal titles by place.
+/// Which window of the stack a tree belongs to: by title, and among equal titles by place, at any display scale.
 fn place_of(toplevel: &Toplevel, stack: &Stack, sibling: &Window) -> Option<usize> {
     let (name, rect) = (&toplevel.branch.node.name, toplevel.rect);
-    let distance = |window: &Window| {
-        let own = window.rect;
+    let distance = |own: Rect, scale: i64| {
         let sides = [
             (own.x, rect.x),
             (own.y, rect.y),
@@ -78,23 +78,35 @@ fn place_of(toplevel: &Toplevel, stack: &Stack, sibling: &Window) -> Option<usiz
         ];
         sides
             .iter()
-            .map(|(a, b)| u64::from(a.abs_diff(*b)))
+            .map(|(own, told)| i64::from(*own).abs_diff(i64::from(*told) * scale))
             .sum::<u64>()
     };
-    let titled = |window: &Window| window.title == *name || !window.is_listed() && name.is_empty();
+    let misfit = |window: &Window| {
+        let title = if window.is_listed() {
+            window.title.trim()
+        } else {
+            ""
+        };
+        let distance = (1..=3).map(|scale| distance(window.rect, scale)).min();
+        (
+            distance != Some(0) && title != name,
+            distance,
+            window.focused != toplevel.active,
+        )
+    };
     let candidates = stack
         .0
         .iter()
         .enumerate()
         .filter(|(_, window)| window.same_process(sibling));
-    let (place, window) = candidates
-        .min_by_key(|(_, window)| (distance(window) > 0 && !titled(window), distance(window)))?;
+    let (place, window) = candidates.min_by_key(|(_, window)| misfit(window))?;
     (window.kind != WindowKind::Tooltip).then_some(place)
 }
 
 #[derive(Clone, Copy)]
 struct Parent<'a> {
     window: &'a Window,
+    surface: &'a Window,
     name: &'a str,
     row: Option<&'a str>,
     in_menu: bool,
@@ -128,6 +140,7 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
     if !skipped {
         let Parent {
             window,
+            surface,
             row,
             in_menu,
             under_popover,
@@ -136,6 +149,7 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
         } = inner;
         elements.push(Element {
             window: window.clone(),
+            surface: surface.clone(),
             node,
             row: row.map(str::to_owned),
             in_menu,
@@ -232,6 +246,7 @@ mod tests {
         let toplevel = Toplevel {
             branch: branch("window", "w1", children),
             rect: window.rect,
+            active: false,
         };
         render(
             &flatten(vec![toplevel], &Stack(vec![window.clone()]), &window),

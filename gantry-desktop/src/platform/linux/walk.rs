@@ -38,10 +38,15 @@ pub(super) async fn read(app: &Object) -> Result<Vec<Toplevel>> {
             toplevel: &toplevel,
             nodes,
         };
-        let (branch, rect) = try_join!(walk.visit(toplevel.clone(), 0), toplevel.extents())?;
+        let (branch, rect, states) = try_join!(
+            walk.visit(toplevel.clone(), 0),
+            toplevel.extents(),
+            toplevel.states()
+        )?;
         Ok::<_, crate::Error>(branch.map(|branch| Toplevel {
             branch,
             rect: rect.unwrap_or_default(),
+            active: states.has(State::Active),
         }))
     });
     Ok(try_join_all(toplevels)

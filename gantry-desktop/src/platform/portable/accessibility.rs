@@ -32,6 +32,7 @@ impl Accessibility {
                     Toplevel {
                         branch: visit(trees, key, &element, process, &mut room),
                         rect,
+                        active: element.states.active,
                     }
                 });
             Ok(toplevels.collect())
