@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use crate::{Desktop, Element, Error, Identity, Rect, Result, Stack, Window, lock, tree::Node};
+use crate::{Desktop, Element, Identity, Rect, Result, Stack, Window, lock, tree::Node};
 
 /// A run of this many characters from a secret counts as a part of it.
 const PIECE: usize = 4;
@@ -17,7 +17,6 @@ struct Place {
 #[derive(Clone)]
 struct Mask {
     place: Place,
-    field: Option<Node>,
     secret: String,
 }
 
@@ -26,17 +25,14 @@ static MASKS: Mutex<Vec<Mask>> = Mutex::new(Vec::new());
 pub(crate) fn add(window: &Window, field: Option<&Element>, secret: &str) {
     // A field in a popup is not in the rectangle of its window.
     let window = field.map_or(window, |field| &field.surface);
-    let field = field.map(|field| field.node.clone());
+    
     let place = Place {
         window: window.identity.clone(),
-        field: field.as_ref().map(|field| field.key.clone()),
+        field: field.map(|field| field.node.key.clone()),
     };
     let mut masks = lock(&MASKS);
     masks.retain(|mask| mask.place != place || mask.secret != secret);
-    masks.push(Mask {
-        place,
-        field,
-        secret: secret.to_owned(),
+    masks.push(Mask { place, secret: secret.to_owned(),
     });
 }
 
@@ -94,21 +90,29 @@ impl Desktop {
             let Some(window) = stack.find(&mask.place.window) else {
                 continue;
             };
-            let bounds = match &mask.field {
-                Some(field) => self.0.accessibility.bounds(field, window).await,
-                None => Ok(Some(window.rect)),
-            };
-            let rect = match bounds {
-                Ok(bounds) => bounds.and_then(|bounds| bounds.intersect(window.rect)),
-                Err(Error::Stale { .. }) => None,
-                Err(_) => Some(window.rect),
-            };
-            patches.extend(rect.map(|rect| Patch {
-                window: window.clone(),
-                rect,
-            }));
+            let rects = self.places(mask, window, &stack).await.unwrap_or_else(|_| vec![window.rect]);
+            let inside = rects.into_iter().filter_map(|rect| rect.intersect(window.rect));
+            patches.extend(inside.map(|rect| Patch { window: window.clone(), rect }));
+            let titled = stack.listed().filter(|other| other.title.contains(&mask.secret));
+            patches.extend(titled.map(|window| Patch { window: window.clone(), rect: window.rect }));
         }
         Ok(patches)
+    }
+
+    /// The field, and whatever else in its window repeats the secret.
+    async fn places(&self, mask: &Mask, window: &Window, stack: &Stack) -> Result<Vec<Rect>> {
+        let Some(field) = &mask.place.field else { return Ok(vec![window.rect]) };
+        let elements = self.read_process(stack, window).await?;
+        let shows_secret = |element: &&Element| {
+            let Node { key, name, value, .. } = &element.node;
+            let repeats = [Some(name), value.as_ref()].into_iter().flatten().any(|text| text.contains(&mask.secret));
+            element.surface.identity == window.identity && (repeats || key == field && value.is_some())
+        };
+        let mut rects = Vec::new();
+        for element in elements.iter().filter(shows_secret) {
+            rects.extend(self.0.accessibility.bounds(&element.node, window).await?);
+        }
+        Ok(rects)
     }
 }
 

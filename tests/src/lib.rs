@@ -1,3 +1,4 @@
 //! Gantry's end-to-end tests, and the servers and helpers that they share.
 
+pub mod mcp;
 pub mod stand_in;

@@ -251,7 +251,7 @@ impl Desktop {
     }
 
     /// The visible elements of every window of the process that owns `window`.
-    async fn read_process(&self, stack: &Stack, window: &Window) -> Result<Vec<Element>> {
+    pub(crate) async fn read_process(&self, stack: &Stack, window: &Window) -> Result<Vec<Element>> {
         let toplevels = self.0.accessibility.read(window).await?;
         Ok(outline::flatten(toplevels, stack, window))
     }

@@ -276,7 +276,7 @@ impl Toolset for DesktopTools {
         guarded
             .report(
                 outcome,
-                automatic.map(|status| status.answer(title.as_deref())),
+                automatic.map(|status| status.answer(title.as_deref())), context.secrets.redactor(),
             )
             .await
     }

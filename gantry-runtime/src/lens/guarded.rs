@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::guards::Verdict;
 use super::{Action, Lenses};
-use crate::{Content, ToolError, ToolOutput};
+use crate::{Content, Redactor, ToolError, ToolOutput};
 
 /// A refusal or failure, as the fields of a JSON result.
 #[derive(Debug)]
@@ -153,7 +153,7 @@ impl<'a> Guarded<'a> {
         self,
         outcome: Result<ToolOutput, Failure>,
         automatic: Option<Value>,
-    ) -> Result<ToolOutput, ToolError> {
+redactor: &Redactor) -> Result<ToolOutput, ToolError> {
         let mut extra = Map::new();
         if !self.notes.is_empty() {
             extra.insert("notes".to_owned(), json!(self.notes));
@@ -172,26 +172,27 @@ impl<'a> Guarded<'a> {
         extra.extend(
             perception.map(|perception| ("post".to_owned(), json!({ "perception": perception }))),
         );
-        match outcome {
+        // Inside JSON a quoted secret is escaped twice, and the call path would no longer recognise it.
+let to_text = |mut fields: Map<String, Value>| {
+    fields.extend(extra);
+    let mut result = Value::Object(fields);
+    redactor.scrub_json(&mut result);
+    result.to_string()
+};
+match outcome {
             Ok(mut output) => {
                 let mut fields = Map::from_iter([("ok".to_owned(), true.into())]);
                 fields.insert(
                     "result".to_owned(),
                     Content::text_of(&output.content).into(),
                 );
-                fields.extend(extra);
+                output.content.retain(|content| content.as_image().is_some());
                 output
                     .content
-                    .retain(|content| content.as_image().is_some());
-                output
-                    .content
-                    .insert(0, Content::Text(Value::Object(fields).to_string()));
+                    .insert(0, Content::Text(to_text(fields)));
                 Ok(output)
             }
-            Err(mut failure) => {
-                failure.0.extend(extra);
-                Err(failure.into())
-            }
+            Err(Failure(fields)) => Err(ToolError::new(to_text(fields))),
         }
     }
 

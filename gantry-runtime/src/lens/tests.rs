@@ -153,7 +153,7 @@ impl Bench {
             .check(&action)
             .await
             .map(|()| ToolOutput::text("done"));
-        let text = match guarded.report(outcome, None).await {
+        let text = match guarded.report(outcome, None, &Default::default()).await {
             Ok(output) => crate::Content::text_of(&output.content),
             Err(error) => error.to_string(),
         };

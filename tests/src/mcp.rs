@@ -1,0 +1,110 @@
+//! A blocking MCP client for a server on stdio, such as `gantry mcp`.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Command, Stdio};
+
+use gantry_runtime::Image;
+use serde_json::{Value, json};
+
+/// A running server. Dropping this closes its input and waits for it to end. The methods panic if it breaks off.
+pub struct McpClient {
+    server: Child,
+    output: BufReader<ChildStdout>,
+    last_id: u64,
+}
+
+/// The result of a tool call.
+#[derive(Debug)]
+pub struct Reply {
+    /// Whether it was marked as a failure.
+    pub is_error: bool,
+    /// Its pieces of text, one a line.
+    pub text: String,
+    /// Its images.
+    pub images: Vec<Image>,
+}
+
+impl McpClient {
+    /// Starts the server and greets it.
+    pub fn start(command: &mut Command) -> Self {
+        let mut server = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .expect("the server starts");
+        let output = BufReader::new(server.stdout.take().expect("its output is piped"));
+        let mut client = Self {
+            server,
+            output,
+            last_id: 0,
+        };
+        let about = json!({ "name": "gantry-tests", "version": "0" });
+        client.request(
+            "initialize",
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }),
+        );
+        client.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client
+    }
+
+    /// The server's process id.
+    pub fn pid(&self) -> u32 {
+        self.server.id()
+    }
+
+    /// Calls a tool.
+    pub fn call(&mut self, name: &str, arguments: Value) -> Reply {
+        let result = self.request(
+            "tools/call",
+            json!({ "name": name, "arguments": arguments }),
+        );
+        let pieces = |key| {
+            result["content"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(move |piece| piece[key].as_str())
+        };
+        Reply {
+            is_error: result["isError"] == true,
+            text: pieces("text").collect::<Vec<_>>().join("\n"),
+            images: pieces("data")
+                .map(|data| Image::from_base64(data).expect("a valid image"))
+                .collect(),
+        }
+    }
+
+    /// Sends a request, and gives its result.
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.last_id += 1;
+        self.send(
+            &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
+        );
+        loop {
+            let mut line = String::new();
+            self.output
+                .read_line(&mut line)
+                .expect("the server's output is text");
+            let mut message: Value =
+                serde_json::from_str(&line).unwrap_or_else(|_| panic!("{method} got {line:?}"));
+            if message["id"] == self.last_id && message.get("method").is_none() {
+                assert!(message.get("error").is_none(), "{method} failed: {message}");
+                return message["result"].take();
+            }
+        }
+    }
+
+    fn send(&mut self, message: &Value) {
+        let input = self.server.stdin.as_mut().expect("its input is piped");
+        input
+            .write_all(format!("{message}\n").as_bytes())
+            .expect("the server reads its input");
+    }
+}
+
+impl Drop for McpClient {
+    fn drop(&mut self) {
+        // Waiting closes its input first.
+        _ = self.server.wait();
+    }
+}
