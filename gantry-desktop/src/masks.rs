@@ -2,6 +2,8 @@
 
 use std::sync::Mutex;
 
+use futures_util::future::join_all;
+
 use crate::{Desktop, Element, Identity, Rect, Result, Stack, Window, lock, tree::Node};
 
 /// A run of this many characters from a secret counts as a part of it.
@@ -25,14 +27,16 @@ static MASKS: Mutex<Vec<Mask>> = Mutex::new(Vec::new());
 pub(crate) fn add(window: &Window, field: Option<&Element>, secret: &str) {
     // A field in a popup is not in the rectangle of its window.
     let window = field.map_or(window, |field| &field.surface);
-    
+
     let place = Place {
         window: window.identity.clone(),
         field: field.map(|field| field.node.key.clone()),
     };
     let mut masks = lock(&MASKS);
     masks.retain(|mask| mask.place != place || mask.secret != secret);
-    masks.push(Mask { place, secret: secret.to_owned(),
+    masks.push(Mask {
+        place,
+        secret: secret.to_owned(),
     });
 }
 
@@ -78,6 +82,26 @@ impl Patch {
 }
 
 impl Desktop {
+    /// Masks the fields that already hold one of `secrets`, as after another process typed it.
+    ///
+    /// A window with no accessibility tree cannot be searched.
+    pub async fn mask_existing(&self, secrets: &[String]) -> Result<()> {
+        let stack = self.windows().await?;
+        let processes = stack.one_for_each_process(|_| true);
+        let trees = join_all(
+            processes
+                .iter()
+                .map(|window| self.read_process(&stack, window)),
+        )
+        .await;
+        for element in trees.into_iter().flatten().flatten() {
+            for secret in secrets.iter().filter(|secret| element.node.repeats(secret)) {
+                add(&element.window, Some(&element), secret);
+            }
+        }
+        Ok(())
+    }
+
     /// What a screenshot must hide.
     pub(crate) async fn patches(&self) -> Result<Vec<Patch>> {
         if lock(&MASKS).is_empty() {
@@ -90,23 +114,38 @@ impl Desktop {
             let Some(window) = stack.find(&mask.place.window) else {
                 continue;
             };
-            let rects = self.places(mask, window, &stack).await.unwrap_or_else(|_| vec![window.rect]);
-            let inside = rects.into_iter().filter_map(|rect| rect.intersect(window.rect));
-            patches.extend(inside.map(|rect| Patch { window: window.clone(), rect }));
-            let titled = stack.listed().filter(|other| other.title.contains(&mask.secret));
-            patches.extend(titled.map(|window| Patch { window: window.clone(), rect: window.rect }));
+            let rects = self
+                .places(mask, window, &stack)
+                .await
+                .unwrap_or_else(|_| vec![window.rect]);
+            let inside = rects
+                .into_iter()
+                .filter_map(|rect| rect.intersect(window.rect));
+            patches.extend(inside.map(|rect| Patch {
+                window: window.clone(),
+                rect,
+            }));
+            let titled = stack
+                .listed()
+                .filter(|other| other.title.contains(&mask.secret));
+            patches.extend(titled.map(|window| Patch {
+                window: window.clone(),
+                rect: window.rect,
+            }));
         }
         Ok(patches)
     }
 
     /// The field, and whatever else in its window repeats the secret.
     async fn places(&self, mask: &Mask, window: &Window, stack: &Stack) -> Result<Vec<Rect>> {
-        let Some(field) = &mask.place.field else { return Ok(vec![window.rect]) };
+        let Some(field) = &mask.place.field else {
+            return Ok(vec![window.rect]);
+        };
         let elements = self.read_process(stack, window).await?;
         let shows_secret = |element: &&Element| {
-            let Node { key, name, value, .. } = &element.node;
-            let repeats = [Some(name), value.as_ref()].into_iter().flatten().any(|text| text.contains(&mask.secret));
-            element.surface.identity == window.identity && (repeats || key == field && value.is_some())
+            let node = &element.node;
+            element.surface.identity == window.identity
+                && (node.repeats(&mask.secret) || node.key == *field && node.value.is_some())
         };
         let mut rects = Vec::new();
         for element in elements.iter().filter(shows_secret) {

@@ -186,6 +186,17 @@ impl Stack {
         })
     }
 
+    /// The frontmost window of each process, among those that fit.
+    pub(crate) fn one_for_each_process(&self, fits: impl Fn(&&Window) -> bool) -> Vec<&Window> {
+        let mut found: Vec<&Window> = Vec::new();
+        for window in self.listed().filter(fits) {
+            if !found.iter().any(|earlier| earlier.same_process(window)) {
+                found.push(window);
+            }
+        }
+        found
+    }
+
     pub(crate) fn above<'a>(
         &'a self,
         target: &Window,

@@ -251,7 +251,11 @@ impl Desktop {
     }
 
     /// The visible elements of every window of the process that owns `window`.
-    pub(crate) async fn read_process(&self, stack: &Stack, window: &Window) -> Result<Vec<Element>> {
+    pub(crate) async fn read_process(
+        &self,
+        stack: &Stack,
+        window: &Window,
+    ) -> Result<Vec<Element>> {
         let toplevels = self.0.accessibility.read(window).await?;
         Ok(outline::flatten(toplevels, stack, window))
     }
@@ -267,12 +271,7 @@ fn named<'a>(stack: &'a Stack, name: &str) -> Result<Vec<&'a Window>> {
             window.app_includes(name)
         }
     };
-    let mut found: Vec<&Window> = Vec::new();
-    for window in stack.listed().filter(fits) {
-        if !found.iter().any(|earlier| earlier.same_process(window)) {
-            found.push(window);
-        }
-    }
+    let found = stack.one_for_each_process(fits);
     if found.is_empty() {
         let running: std::collections::BTreeSet<_> =
             stack.listed().map(|window| quote(&window.app)).collect();

@@ -58,6 +58,15 @@ impl Node {
         !PASSIVE.contains(&self.role) || self.editable
     }
 
+    /// Whether its name or value holds `text`.
+    pub(crate) fn repeats(&self, text: &str) -> bool {
+        self.name.contains(text)
+            || self
+                .value
+                .as_ref()
+                .is_some_and(|value| value.contains(text))
+    }
+
     /// Sets the value to `text`, which starts at character `start` of `length`.
     ///
     /// A word that the cut went through is dropped: redaction would not recognise half a secret.

@@ -4,6 +4,8 @@ use async_trait::async_trait;
 use gantry_desktop::{Screen, Screenshot, Window};
 use gantry_spec::{DesktopAxTreeConfig, DesktopScreenConfig, PerceptionMode, VisionMode};
 
+use tokio::sync::OnceCell;
+
 use super::View;
 use crate::{BoxError, Environment, Image, Perception, PerceptionResult, StartError};
 
@@ -13,6 +15,9 @@ pub struct DesktopScreen {
     name: String,
     view: View,
     screen: Screen,
+    /// Secrets that an earlier run may have left on the screen. It is searched for them once.
+    secrets: Vec<String>,
+    searched: OnceCell<()>,
 }
 
 impl DesktopScreen {
@@ -36,8 +41,21 @@ impl DesktopScreen {
         let wanted = config.max_resolution.unwrap_or(ceiling);
         let limit = (wanted[0].min(ceiling[0]), wanted[1].min(ceiling[1]));
         let view = View::of(env);
+        let typed = |name: &str| {
+            env.definition
+                .secrets
+                .get(name)
+                .is_some_and(|secret| secret.tools.iter().any(|tool| tool == "keyboard_type"))
+        };
+        let secrets = env
+            .secrets
+            .values()
+            .filter(|(name, _)| typed(name))
+            .map(|(_, value)| value.to_owned());
         Ok(Self {
             name: name.to_owned(),
+            secrets: secrets.collect(),
+            searched: OnceCell::new(),
             screen: Screen::new(view.desktop.clone(), config.monitor, Some(limit)),
             view,
         })
@@ -54,6 +72,11 @@ impl DesktopScreen {
 
     /// Takes the image that the model's next coordinates refer to.
     async fn capture(&self, near: Option<&Window>) -> Result<PerceptionResult, BoxError> {
+        if !self.secrets.is_empty() {
+            self.searched
+                .get_or_try_init(|| self.view.desktop.mask_existing(&self.secrets))
+                .await?;
+        }
         let screenshot = self.screen.capture(near).await?;
         let (width, height) = screenshot.size;
         let active = screenshot

@@ -276,7 +276,8 @@ impl Toolset for DesktopTools {
         guarded
             .report(
                 outcome,
-                automatic.map(|status| status.answer(title.as_deref())), context.secrets.redactor(),
+                automatic.map(|status| status.answer(title.as_deref())),
+                context.secrets.redactor(),
             )
             .await
     }

@@ -153,7 +153,8 @@ impl<'a> Guarded<'a> {
         self,
         outcome: Result<ToolOutput, Failure>,
         automatic: Option<Value>,
-redactor: &Redactor) -> Result<ToolOutput, ToolError> {
+        redactor: &Redactor,
+    ) -> Result<ToolOutput, ToolError> {
         let mut extra = Map::new();
         if !self.notes.is_empty() {
             extra.insert("notes".to_owned(), json!(self.notes));
@@ -173,23 +174,23 @@ redactor: &Redactor) -> Result<ToolOutput, ToolError> {
             perception.map(|perception| ("post".to_owned(), json!({ "perception": perception }))),
         );
         // Inside JSON a quoted secret is escaped twice, and the call path would no longer recognise it.
-let to_text = |mut fields: Map<String, Value>| {
-    fields.extend(extra);
-    let mut result = Value::Object(fields);
-    redactor.scrub_json(&mut result);
-    result.to_string()
-};
-match outcome {
+        let to_text = |mut fields: Map<String, Value>| {
+            fields.extend(extra);
+            let mut result = Value::Object(fields);
+            redactor.scrub_json(&mut result);
+            result.to_string()
+        };
+        match outcome {
             Ok(mut output) => {
                 let mut fields = Map::from_iter([("ok".to_owned(), true.into())]);
                 fields.insert(
                     "result".to_owned(),
                     Content::text_of(&output.content).into(),
                 );
-                output.content.retain(|content| content.as_image().is_some());
                 output
                     .content
-                    .insert(0, Content::Text(to_text(fields)));
+                    .retain(|content| content.as_image().is_some());
+                output.content.insert(0, Content::Text(to_text(fields)));
                 Ok(output)
             }
             Err(Failure(fields)) => Err(ToolError::new(to_text(fields))),
