@@ -1,6 +1,7 @@
 //! LLM agents that see and operate browsers, desktops and shells, checked at compile time.
 
 mod approval;
+pub mod batch;
 mod content;
 #[cfg(feature = "desktop")]
 mod desktop;
@@ -17,8 +18,12 @@ mod outcome;
 mod perception;
 mod plan;
 pub mod providers;
+#[cfg(feature = "report")]
+pub mod report;
 mod run;
 mod secrets;
+#[cfg(feature = "mcp")]
+mod serve;
 mod session;
 mod spans;
 pub mod testing;

@@ -46,7 +46,7 @@ pub struct GantryEngine {
     model: Option<Arc<dyn Model>>,
     /// The definition's model, where many runs share its connections.
     connected: Option<Arc<dyn Model>>,
-    approver: Option<Arc<dyn Approver>>,
+    pub(crate) approver: Option<Arc<dyn Approver>>,
     sources: HashMap<String, Arc<dyn Perception>>,
     toolsets: Vec<Arc<dyn Toolset>>,
     output: Option<(Value, ExtraCheck)>,

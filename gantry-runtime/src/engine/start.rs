@@ -15,7 +15,7 @@ use crate::run::output::Output;
 use crate::run::{Delegated, Run, RunState, prompt};
 use crate::{
     Brief, Content, Environment, EventKind, Job, Model, Outcome, Plan, Secrets, Session,
-    StartError, Toolset,
+    StartError, Toolset, Unfinished,
 };
 
 /// What a model would be sent first.
@@ -26,6 +26,8 @@ pub struct Preview {
     pub brief: Brief,
     /// The first observation.
     pub observation: Vec<Content>,
+    /// Why a source could not be observed, if one could not.
+    pub failure: Option<String>,
 }
 
 /// For an agent that has a flow and no task, should a model have to take over.
@@ -81,9 +83,15 @@ impl GantryEngine {
         let task = job.task_text(&self.definition, &inputs).unwrap_or_default();
         let mut run = self.assemble(None, self.meter(), 1).await?;
         let brief = *self.brief(&run, task, inputs);
-        let observation = run.session.observe().await;
+        let observation = self.cancel.run_until_cancelled(run.session.observe()).await;
+        let failure = run.session.viewer.failure().map(str::to_owned);
         run.session.close().await;
-        Ok(Preview { brief, observation })
+        let observation = observation.ok_or_else(|| StartError::setup(Unfinished::Cancelled))?;
+        Ok(Preview {
+            brief,
+            observation,
+            failure,
+        })
     }
 
     /// The model: the program's own, else the definition's, whose key must be set.

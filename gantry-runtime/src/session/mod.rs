@@ -25,6 +25,7 @@ use crate::{
 use overflow::Overflow;
 use parts::Parts;
 
+pub(crate) const NOBODY_TO_ASK: &str = "it needs approval, and there is nobody to ask";
 const MAX_IMAGES_PER_RESULT: usize = 4;
 
 /// An agent's tools and sources, without its model: what `gantry mcp` serves.
@@ -227,7 +228,7 @@ impl Session {
         };
         let approval = match &self.approver {
             Some(approver) => approver.approve(request).await,
-            None => Approval::Denied("it needs approval, and there is nobody to ask".into()),
+            None => Approval::Denied(NOBODY_TO_ASK.into()),
         };
         match approval {
             Approval::Granted => Ok(()),

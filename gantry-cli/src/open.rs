@@ -1,0 +1,55 @@
+//! Arguments that several commands share.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+use gantry_runtime::{GantryEngine, Job};
+
+use crate::terminal;
+
+#[derive(Args)]
+pub struct Agent {
+    /// The agent's definition
+    pub file: PathBuf,
+    /// Use this model instead of the definition's; add @BASE_URL for a server of your own
+    #[arg(long, value_name = "PROVIDER:NAME")]
+    pub model: Option<String>,
+}
+
+impl Agent {
+    /// Checks the definition, and shows its warnings.
+    pub fn load(&self) -> Result<GantryEngine> {
+        let engine = GantryEngine::load(&self.file)?;
+        engine.warnings().iter().for_each(terminal::say);
+        Ok(match &self.model {
+            Some(choice) => engine.with_model(choice)?,
+            None => engine,
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct Task {
+    /// What to do, instead of the definition's task
+    task: Option<String>,
+    /// A value for one of the definition's [inputs]
+    #[arg(long = "input", short, value_name = "NAME=VALUE", value_parser = name_and_value)]
+    inputs: Vec<(String, String)>,
+}
+
+impl Task {
+    pub fn job(self) -> Job {
+        let job = self
+            .task
+            .map_or_else(Job::new, |task| Job::new().task(task));
+        self.inputs
+            .into_iter()
+            .fold(job, |job, (name, value)| job.input(name, value))
+    }
+}
+
+fn name_and_value(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.trim().to_owned(), value.to_owned()))
+}
