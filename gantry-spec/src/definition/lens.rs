@@ -43,12 +43,20 @@ pub struct LensTarget {
 /// What sort of thing a lens pins.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(transform = also_spelled_as_in_tools)]
 pub enum TargetKind {
     /// A desktop window.
     Window,
     /// A tab of the agent's browser.
     #[serde(alias = "browserTab")]
     BrowserTab,
+}
+
+fn also_spelled_as_in_tools(schema: &mut schemars::Schema) {
+    if let Some(serde_json::Value::Array(kinds)) = schema.get_mut("oneOf") {
+        let description = "The same as `browser_tab`.";
+        kinds.push(serde_json::json!({ "const": "browserTab", "description": description }));
+    }
 }
 
 /// Text that picks a lens's target. Letter case is ignored, and all that is given must hold.

@@ -67,6 +67,27 @@ impl Definition {
             _ => None,
         }
     }
+
+    /// Whether the program must supply a model: there is none here, and either no flow stands in
+    /// for it or a called agent would borrow it.
+    pub fn needs_model(&self) -> bool {
+        self.model.is_none()
+            && (self.flow.is_none() || self.callees().any(|(_, callee)| callee.needs_model()))
+    }
+
+    /// Whether `[approval]` lists a tool, here or in a called agent.
+    pub fn needs_approver(&self) -> bool {
+        !self.approval.require.is_empty()
+            || self.callees().any(|(_, callee)| callee.needs_approver())
+    }
+
+    /// The agents that this one calls, each under its tool's name.
+    pub(crate) fn callees(&self) -> impl Iterator<Item = (&String, &Self)> {
+        self.tools
+            .agents
+            .iter()
+            .filter_map(|(name, tool)| Some((name, tool.definition.as_deref()?)))
+    }
 }
 
 /// The longest time that a key may give, in seconds (ten years), so any fits a `Duration`.

@@ -1,0 +1,132 @@
+//! URLs and origins.
+
+use url::{Host, Url};
+
+use super::Context;
+use crate::check::tree::Place;
+use crate::check::words::{clip, code, either};
+use crate::codes;
+
+pub const WEB: &[&str] = &["http", "https"];
+/// Schemes with no origin of their own, which `allowed_origins` opens as a whole.
+pub const LOCAL: &[&str] = &["file", "chrome", "about", "data"];
+
+impl Context<'_> {
+    /// The URL at `place`, if it is well formed and has one of `schemes`.
+    pub(super) fn url(&mut self, place: Place<'_>, text: &str, schemes: &[&str]) -> Option<Url> {
+        let cause = match Url::parse(text) {
+            Ok(url) if url.password().is_some() => {
+                let finding = codes::KEY_IN_FILE.at(place.value(), "this URL holds a password");
+                self.add(
+                    finding.help("take it out of the URL, and keep it in an environment variable"),
+                );
+                return None;
+            }
+            Ok(url) if schemes.contains(&url.scheme()) => {
+                return Some(url).filter(|_| !place.is_broken());
+            }
+            Err(error) if text.contains("://") => error.to_string(),
+            _ => format!(
+                "it must start with {}",
+                either(schemes.iter().take(3).copied())
+            ),
+        };
+        let finding = codes::MALFORMED_URL.at(
+            place.value(),
+            format!("{} is not a usable URL: {cause}", code(text)),
+        );
+        self.add(finding.help(format!("write it in full, as in `\"{}\"`", completed(text))));
+        None
+    }
+
+    /// The origin at `place` as [`origin_of`] spells it, if it is well formed. `local` admits
+    /// `file://` and its like.
+    pub(super) fn origin(&mut self, place: Place<'_>, text: &str, local: bool) -> Option<String> {
+        let scheme = text.trim_end_matches('/').strip_suffix(':');
+        if let Some(scheme) = scheme.filter(|scheme| local && LOCAL.contains(scheme)) {
+            return Some(format!("{scheme}://"));
+        }
+        let (cause, fixed) = match Url::parse(text) {
+            _ if text.contains('*') => (
+                "wildcards are not supported",
+                "https://app.example.com".into(),
+            ),
+            Ok(url) if WEB.contains(&url.scheme()) => {
+                if url.as_str().strip_suffix('/') == Some(&origin_of(&url)) {
+                    return Some(origin_of(&url));
+                }
+                (
+                    "an origin is only a scheme, a host and a port",
+                    origin_of(&url),
+                )
+            }
+            Ok(url) if local && LOCAL.contains(&url.scheme()) => {
+                ("this scheme is opened as a whole", origin_of(&url))
+            }
+            _ => (
+                "it needs `http://` or `https://` and a host",
+                completed(text),
+            ),
+        };
+        let finding = codes::MALFORMED_URL.at(
+            place.value(),
+            format!("{} is not an origin: {cause}", code(text)),
+        );
+        self.add(finding.help(format!("write it as in `\"{}\"`", clip(&fixed))));
+        None
+    }
+
+    /// Refuses to send the key in `variable` to `url` unencrypted, unless it stays on this machine.
+    pub(super) fn key_in_transit(
+        &mut self,
+        url: &Url,
+        place: Place<'_>,
+        variable: &str,
+        named_at: Place<'_>,
+    ) {
+        if url.scheme() == "http" && !is_loopback(url) {
+            let host = url.host_str().unwrap_or_default();
+            let finding = codes::KEY_OVER_HTTP.at(
+                place.value(),
+                format!(
+                    "the key in {} would be sent to {} over plain HTTP",
+                    code(variable),
+                    code(host)
+                ),
+            );
+            self.add(
+                finding
+                    .label("not encrypted")
+                    .and(&named_at, "the key")
+                    .help("use `https://`, or reach the server through a tunnel on `localhost`"),
+            );
+        }
+    }
+}
+
+pub fn origin_of(url: &Url) -> String {
+    if WEB.contains(&url.scheme()) {
+        url.origin().ascii_serialization()
+    } else {
+        format!("{}://", url.scheme())
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}
+
+/// What an address that lacks a good scheme probably means.
+fn completed(text: &str) -> String {
+    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
+    match Url::parse(&format!("https://{rest}")) {
+        Ok(url) if is_loopback(&url) => clip(&format!("http://{rest}")),
+        Ok(_) => clip(&format!("https://{rest}")),
+        Err(_) => "https://example.com".into(),
+    }
+}

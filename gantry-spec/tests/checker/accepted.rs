@@ -1,0 +1,141 @@
+//! What a definition that passes turns into.
+
+use gantry_spec::{Feature, Provider, check_text};
+
+use crate::{FULL, check_beside_fixtures, fixtures};
+
+#[test]
+fn includes_are_read_and_defaults_applied() {
+    let accepted = check_beside_fixtures(FULL).unwrap();
+    assert_eq!(accepted.warnings, []);
+    insta::assert_snapshot!(serde_json::to_string_pretty(&accepted.definition).unwrap());
+    let read = ["instructions.md", "full.flow.toml", "helper.toml"];
+    assert_eq!(
+        accepted.definition.files(),
+        read.map(|name| fixtures().join(name).canonicalize().unwrap())
+    );
+    let features: Vec<Feature> = accepted
+        .features
+        .iter()
+        .map(|(feature, _)| *feature)
+        .collect();
+    assert_eq!(features, [Feature::Browser, Feature::Desktop, Feature::Mcp]);
+}
+
+#[test]
+fn spelling_does_not_change_the_definition() {
+    let windows = format!("\u{feff}{}", FULL.replace('\n', "\r\n"));
+    let definition = |text: &str| check_beside_fixtures(text).unwrap().definition;
+    assert_eq!(definition(&windows), definition(FULL));
+
+    let headers = "[agent]\nname = 'a'\n[perception.z]\nkind = 'web_page'\n[perception.b]\nkind = 'web_page'\n";
+    let dotted =
+        "agent.name = 'a'\nperception.z.kind = 'web_page'\nperception.b.kind = 'web_page'\n";
+    let inline = "agent = { name = 'a' }\nperception = { z = { kind = 'web_page' }, b = { kind = 'web_page' } }";
+    for text in [headers, dotted, inline] {
+        assert_eq!(definition(text), definition(headers));
+        assert!(definition(text).perception.keys().eq(["z", "b"]));
+    }
+}
+
+#[test]
+fn a_key_may_cross_plain_http_only_on_this_machine() {
+    let agent = check_text("agent.name = 'a'", "agent.toml")
+        .unwrap()
+        .definition;
+    for host in ["localhost:1", "127.0.0.1", "127.8.8.8:9", "[::1]:80"] {
+        agent
+            .with_model(&format!("openai:m@http://{host}/v1"))
+            .unwrap();
+    }
+    agent
+        .with_model("openai_compatible:m@http://gpu.example.com/v1")
+        .unwrap();
+    for host in [
+        "example.com",
+        "localhost.example.com",
+        "192.0.2.1",
+        "localhost@example.com",
+    ] {
+        assert_eq!(
+            agent
+                .with_model(&format!("openai:m@http://{host}"))
+                .unwrap_err()
+                .0[0]
+                .code,
+            "G403"
+        );
+    }
+}
+
+#[test]
+fn a_chosen_model_keeps_only_the_keys_that_still_apply() {
+    let priced = check_beside_fixtures(FULL).unwrap().definition;
+    assert_eq!(
+        priced.with_model("anthropic:claude-sonnet-5-6").unwrap(),
+        priced
+    );
+    assert_eq!(
+        priced.with_model("anthropic:another").unwrap_err().0[0].code,
+        "G114"
+    );
+
+    let agent = check_beside_fixtures(&FULL.replace("max_dollars = 0.5", ""))
+        .unwrap()
+        .definition;
+    let same = agent
+        .with_model("anthropic:another")
+        .unwrap()
+        .model
+        .clone()
+        .unwrap();
+    assert_eq!(
+        (same.key_env(), same.max_tokens),
+        (Some("MY_KEY"), Some(4096))
+    );
+    let other = agent
+        .with_model("openai_compatible:llama3:8b@http://localhost:11434/v1")
+        .unwrap()
+        .model
+        .clone()
+        .unwrap();
+    assert_eq!(
+        (other.provider, other.name.as_str()),
+        (Provider::OpenaiCompatible, "llama3:8b")
+    );
+    assert_eq!(
+        (other.url(), other.key_env()),
+        (Some("http://localhost:11434/v1"), None)
+    );
+
+    let refusals = ["claude", "antropic:claude", "openai_compatible:llama", ""];
+    insta::assert_snapshot!(
+        refusals
+            .map(|choice| agent.with_model(choice).unwrap_err().to_string())
+            .join("\n\n")
+    );
+}
+
+#[test]
+fn the_editor_schema_accepts_and_refuses_what_the_checker_does() {
+    let (mut compiler, mut schemas) = (boon::Compiler::new(), boon::Schemas::new());
+    compiler
+        .add_resource("gantry:///definition", gantry_spec::schema::definition())
+        .unwrap();
+    let schema = compiler
+        .compile("gantry:///definition", &mut schemas)
+        .unwrap();
+    let fits = |text: &str| {
+        schemas
+            .validate(&toml::from_str(text).unwrap(), schema)
+            .is_ok()
+    };
+    assert!(fits(FULL));
+    for (good, bad) in [
+        ("max_steps = 40", "max_steps = 0"),
+        ("headless", "hedless"),
+        ("\"web_page\"", "\"page\""),
+    ] {
+        assert!(!fits(&FULL.replace(good, bad)), "{bad}");
+    }
+}
