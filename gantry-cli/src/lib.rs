@@ -2,9 +2,12 @@
 //! success, 1 if there were errors or the run did not finish, and 2 on wrong usage.
 
 mod batch;
+mod check;
 mod mcp;
+mod new;
 mod observe;
 mod open;
+mod reference;
 mod report;
 mod run;
 mod signals;
@@ -22,6 +25,14 @@ use gantry_runtime::StartError;
 #[derive(Parser)]
 #[command(name = "gantry", version)]
 enum Command {
+    /// Write a definition, or a whole crate, that runs as it is
+    New(new::New),
+    /// Check definitions, by the same rules as the compiler
+    Check(check::Check),
+    /// Explain a diagnostic, with an example and its fix
+    Explain(reference::Explain),
+    /// Print the JSON Schema of a definition, for editors
+    Schema(reference::Schema),
     /// Run an agent
     Run(run::Run),
     /// Show what the model would be sent first, and what it costs
@@ -56,6 +67,10 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode> {
     match command {
+        Command::New(new) => new.execute(),
+        Command::Check(check) => check.execute(),
+        Command::Explain(explain) => explain.execute(),
+        Command::Schema(schema) => schema.execute(),
         Command::Run(run) => block_on(run.execute()),
         Command::Observe(observe) => block_on(observe.execute()),
         Command::Mcp(mcp) => block_on(mcp.execute()),

@@ -29,8 +29,10 @@ mod spans;
 pub mod testing;
 mod text;
 mod tool;
+mod typed;
 
 pub use async_trait::async_trait;
+pub use gantry_macros::{gantry_agent, gantry_tool};
 pub use gantry_spec as spec;
 pub use tokio_util::sync::CancellationToken;
 
@@ -52,3 +54,4 @@ pub use plan::{Environment, Plan, PlanFactory, Protected, Shared};
 pub use secrets::{CallSecrets, RedactingStream, Redactor, SecretUse, Secrets};
 pub use session::Session;
 pub use tool::{ToolContext, ToolError, ToolOutput, ToolSpec, Toolset, parse_arguments};
+pub use typed::*;

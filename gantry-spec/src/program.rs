@@ -11,6 +11,8 @@ pub struct Program {
     pub sources: Vec<String>,
     /// Whether `output = T` gives the answer a type.
     pub has_output: bool,
+    /// Whether the agent is another's tool, and so can have no Rust side at all.
+    pub is_called: bool,
 }
 
 /// A tool written in Rust.

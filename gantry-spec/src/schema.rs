@@ -230,7 +230,7 @@ impl Shape {
 /// A range in words, or `None` if it bounds nothing that a person would write.
 pub(crate) fn describe_range(min: f64, max: f64) -> Option<String> {
     match (min > f64::MIN, max < 1e8) {
-        _ if min.total_cmp(&max).is_eq() => Some(format!("{min}")),
+        _ if min.total_cmp(&max).is_eq() => Some(format!("exactly {min}")),
         (true, true) => Some(format!("from {min} to {max}")),
         (true, false) => Some(format!("at least {min}")),
         (false, _) => None,

@@ -282,13 +282,14 @@ impl Conform<'_> {
 
     fn missing(&self, key: &Key, header: &Range<usize>, path: &str) -> Finding {
         let name = &key.name;
-        let (message, mut help) = (
+        let (mut message, mut help) = (
             format!("{} has no `{name}`", self.owner(path)),
             format!("add `{name} = {}`", sample(&key.shape)),
         );
         match &key.shape {
             _ if self.call.is_some() && matches!(name.as_str(), "ref" | "to") => {
                 let key = if name == "ref" { "target" } else { "to" };
+                message = format!("{} has no `{key}`", self.owner(path));
                 help = format!("add `{key} = {{ role = \"...\", name = \"...\" }}` to the step");
             }
             _ if self.call.is_some() => help += " to `args`",

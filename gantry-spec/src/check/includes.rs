@@ -183,12 +183,11 @@ impl Session {
             return None;
         }
         self.callers.push(identity);
-        // A called agent has no Rust side of its own.
-        let definition = self.definition(
-            file,
-            &beside(caller, place.text()?),
-            Some(&Program::default()),
-        );
+        let program = Program {
+            is_called: true,
+            ..Program::default()
+        };
+        let definition = self.definition(file, &beside(caller, place.text()?), Some(&program));
         self.callers.pop();
         Some(Checked::new(definition?, self.files_since(start)))
     }

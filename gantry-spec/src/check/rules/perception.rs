@@ -142,6 +142,7 @@ impl Context<'_> {
             explained.extend(meant);
             let help = match meant {
                 Some(method) => format!("give this table and the method `{method}` the same name"),
+                None if program.is_some_and(|program| program.is_called) => "an agent that is called as a tool has no Rust side; give the source to its caller".into(),
                 None => format!(
                     "add this method to the agent's `impl` block:\n#[perception]\nasync fn {}(&self) -> anyhow::Result<PerceptionResult>",
                     clip(name)
