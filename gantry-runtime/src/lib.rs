@@ -8,15 +8,20 @@ mod desktop;
 mod engine;
 mod error;
 mod event;
+mod files;
 mod flow;
 mod http;
 mod job;
 pub mod journal;
 mod lens;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod model;
 mod outcome;
 mod perception;
 mod plan;
+mod process;
+mod protection;
 pub mod providers;
 #[cfg(feature = "report")]
 pub mod report;
@@ -25,6 +30,7 @@ mod secrets;
 #[cfg(feature = "mcp")]
 mod serve;
 mod session;
+mod shell;
 mod spans;
 pub mod testing;
 mod text;
@@ -43,8 +49,11 @@ pub use desktop::{DesktopAXTree, DesktopScreen, DesktopTools};
 pub use engine::{GantryEngine, OnChange, Preview};
 pub use error::{BoxError, StartError};
 pub use event::{Brief, Event, EventKind, Spend};
+pub use files::FileTools;
 pub use job::Job;
 pub use lens::LensTools;
+#[cfg(feature = "mcp")]
+pub use mcp::McpTools;
 pub use model::{
     Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage,
 };
@@ -53,5 +62,6 @@ pub use perception::{MultiPerception, Perception, PerceptionResult};
 pub use plan::{Environment, Plan, PlanFactory, Protected, Shared};
 pub use secrets::{CallSecrets, RedactingStream, Redactor, SecretUse, Secrets};
 pub use session::Session;
+pub use shell::ShellTools;
 pub use tool::{ToolContext, ToolError, ToolOutput, ToolSpec, Toolset, parse_arguments};
 pub use typed::*;

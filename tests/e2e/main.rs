@@ -2,3 +2,4 @@
 
 mod compiled;
 mod providers;
+mod tools;

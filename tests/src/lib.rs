@@ -2,3 +2,4 @@
 
 pub mod mcp;
 pub mod stand_in;
+pub mod workbench;

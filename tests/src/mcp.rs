@@ -11,6 +11,7 @@ pub struct McpClient {
     server: Child,
     output: BufReader<ChildStdout>,
     last_id: u64,
+    received: String,
 }
 
 /// The result of a tool call.
@@ -37,19 +38,30 @@ impl McpClient {
             server,
             output,
             last_id: 0,
+            received: String::new(),
         };
         let about = json!({ "name": "gantry-tests", "version": "0" });
         client.request(
             "initialize",
             json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }),
         );
-        client.send(&json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client.notify("notifications/initialized", json!({}));
         client
     }
 
     /// The server's process id.
     pub fn pid(&self) -> u32 {
         self.server.id()
+    }
+
+    /// Every byte that the server has sent so far.
+    pub fn received(&self) -> &str {
+        &self.received
+    }
+
+    /// Ends the server with SIGKILL.
+    pub fn kill(&mut self) {
+        self.server.kill().expect("the server is our child");
     }
 
     /// Calls a tool.
@@ -74,17 +86,29 @@ impl McpClient {
         }
     }
 
-    /// Sends a request, and gives its result.
-    pub fn request(&mut self, method: &str, params: Value) -> Value {
+    /// Sends a notification.
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(&json!({ "jsonrpc": "2.0", "method": method, "params": params }));
+    }
+
+    /// Sends a request without waiting for its result, and gives its id.
+    pub fn post(&mut self, method: &str, params: Value) -> u64 {
         self.last_id += 1;
         self.send(
             &json!({ "jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params }),
         );
+        self.last_id
+    }
+
+    /// Sends a request, and gives its result.
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
+        self.post(method, params);
         loop {
             let mut line = String::new();
             self.output
                 .read_line(&mut line)
                 .expect("the server's output is text");
+            self.received += &line;
             let mut message: Value =
                 serde_json::from_str(&line).unwrap_or_else(|_| panic!("{method} got {line:?}"));
             if message["id"] == self.last_id && message.get("method").is_none() {

@@ -59,6 +59,23 @@ impl LoadedPlan {
         }
 
         // Shell, files and MCP servers.
+        if let Some(config) = &env.definition.tools.shell {
+            plan.toolsets
+                .push(Box::new(crate::ShellTools::new(config, env)?));
+        }
+        if let Some(config) = &env.definition.tools.files {
+            plan.toolsets
+                .push(Box::new(crate::FileTools::new(config, env)?));
+        }
+        #[cfg(feature = "mcp")]
+        for (name, config) in &env.definition.tools.mcp {
+            plan.toolsets
+                .push(Box::new(crate::McpTools::new(name, config, env)?));
+        }
+        #[cfg(not(feature = "mcp"))]
+        if !env.definition.tools.mcp.is_empty() {
+            return Err(StartError::MissingFeature("mcp"));
+        }
 
         Ok(plan)
     }

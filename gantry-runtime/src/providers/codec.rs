@@ -1,6 +1,5 @@
 //! What a wire format must provide, and the pieces that the formats share.
 
-use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use gantry_spec::ModelConfig;
@@ -117,22 +116,27 @@ pub(super) fn push_call<'c>(
     &calls[calls.len() - 1]
 }
 
-/// A call's name and arguments as a provider takes them back, however malformed they came.
-pub(super) fn acceptable(call: &ToolCall) -> (Cow<'_, str>, &str) {
-    let is_plain = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let name = match call.name.len() {
-        0 => "unnamed".into(),
-        ..=64 if call.name.chars().all(|c| is_plain(&c)) => call.name.as_str().into(),
-        _ => call
-            .name
-            .chars()
-            .map(|c| if is_plain(&c) { c } else { '_' })
-            .take(64)
-            .collect(),
+/// The nearest tool name that every provider takes.
+pub(crate) fn plain_name(name: &str) -> String {
+    let name = if name.is_empty() { "unnamed" } else { name };
+    let plain = |c: char| {
+        if c.is_ascii_alphanumeric() || c == '-' {
+            c
+        } else {
+            '_'
+        }
     };
+    name.chars().map(plain).take(64).collect()
+}
+
+/// A call's name and arguments as a provider takes them back, however malformed they came.
+pub(super) fn acceptable(call: &ToolCall) -> (String, &str) {
     let is_object = call.arguments.trim_start().starts_with('{')
         && serde_json::from_str::<Value>(&call.arguments).is_ok();
-    (name, if is_object { &call.arguments } else { "{}" })
+    (
+        plain_name(&call.name),
+        if is_object { &call.arguments } else { "{}" },
+    )
 }
 
 /// A result's text, for the formats that have no flag for failure.

@@ -7,20 +7,25 @@ use crate::Definition;
 pub const ALL: &[Tool] = &[
     Tool::new(
         "file_read",
-        "Read a text file.",
+        "Read a text file, a page at a time, or a PNG or JPEG image.",
         &[
             Param::required("path", Type::String, ""),
-            Param::optional("offset", Type::Integer, ""),
+            Param::optional("offset", Type::Integer, "First line, from 1"),
+            Param::optional("limit", Type::Integer, "Most lines"),
+            Param::optional("skip", Type::Integer, "Bytes to skip in a long first line"),
         ],
     ),
     Tool::new(
         "file_list",
         "List a folder.",
-        &[Param::optional("path", Type::String, "")],
+        &[
+            Param::optional("path", Type::String, "Default: the workspace"),
+            Param::optional("offset", Type::Integer, "First entry, from 1"),
+        ],
     ),
     Tool::new(
         "file_write",
-        "Create or replace a file.",
+        "Create or replace a file, and any folders above it.",
         &[
             Param::required("path", Type::String, ""),
             Param::required("content", Type::String, ""),
@@ -28,7 +33,7 @@ pub const ALL: &[Tool] = &[
     ),
     Tool::new(
         "file_edit",
-        "Replace text that occurs once in a file.",
+        "Replace `old`, which must occur exactly once in the file, with `new`.",
         &[
             Param::required("path", Type::String, ""),
             Param::required("old", Type::String, ""),

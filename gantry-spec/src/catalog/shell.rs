@@ -6,7 +6,8 @@ use crate::Definition;
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[Tool::new(
     "shell_run",
-    "Run a shell command in the workspace.",
+    "Run a POSIX sh command. Each call starts afresh in the workspace, with no input, and its \
+     background processes end with it.",
     &[Param::required("command", Type::String, "")],
 )];
 
