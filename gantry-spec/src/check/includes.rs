@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -62,7 +62,8 @@ impl Session {
                 .add(codes::UNREADABLE_FILE.at(named_at, message).help(help));
             return None;
         }
-        self.files.push(full.canonicalize().unwrap_or(full));
+        // Links are kept, so that the runtime can protect the link as well as what it leads to.
+        self.files.push(std::path::absolute(&full).unwrap_or(full));
         self.admit(&bytes, path, named_at)
     }
 
@@ -165,7 +166,7 @@ impl Session {
         }
         let start = self.files.len();
         let file = self.include(place, caller)?;
-        let identity = self.files[start].clone();
+        let identity = identity(&self.files[start]);
         if let Some(first) = self.callers.iter().position(|other| *other == identity) {
             let chain = self.callers[first..].iter().chain([&identity]);
             let chain: Vec<_> = chain
@@ -193,7 +194,12 @@ impl Session {
     }
 }
 
-fn beside(path: &Path, name: &str) -> std::path::PathBuf {
+/// The same for every path to one file.
+pub fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+fn beside(path: &Path, name: &str) -> PathBuf {
     path.parent().unwrap_or(path).join(name)
 }
 

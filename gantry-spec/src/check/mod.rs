@@ -104,7 +104,8 @@ struct Session {
 
 impl Session {
     fn conclude(mut self, file: Option<usize>, path: &Path, program: Option<&Program>) -> Verdict {
-        self.callers.extend(self.files.first().cloned());
+        self.callers
+            .extend(self.files.first().map(|top| includes::identity(top)));
         let definition = file.and_then(|file| self.definition(file, path, program));
         let files = self.files_since(0);
         let (features, if_missing): (Vec<_>, Vec<_>) = self.features.into_iter().unzip();

@@ -12,7 +12,7 @@ fn includes_are_read_and_defaults_applied() {
     let read = ["instructions.md", "full.flow.toml", "helper.toml"];
     assert_eq!(
         accepted.definition.files(),
-        read.map(|name| fixtures().join(name).canonicalize().unwrap())
+        read.map(|name| fixtures().join(name))
     );
     let features: Vec<Feature> = accepted
         .features
