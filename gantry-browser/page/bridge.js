@@ -1,0 +1,56 @@
+// The isolated end of the channel to hook.js.
+
+/** @type {WeakMap<Element, ShadowRoot>} */
+export const shadowRoots = new WeakMap();
+
+/**
+ * Elements with a pointer listener.
+ * @type {WeakSet<Node>}
+ */
+export const listening = new WeakSet();
+
+/** @typedef {{kind: string, delay: number, at: number}} Work */
+
+/** What the watched action has started and not finished, and who to wake when that changes. */
+export const caused = {
+  /** @type {Map<number, Work>} */
+  work: new Map(),
+  /** @type {(finished: Work) => void} */
+  onEnd: () => {},
+};
+
+/** @type {Node | undefined} */
+let hookChannel;
+
+/** @param {'watch' | 'rest' | 'input'} message */
+export function tellHook(message) {
+  hookChannel?.dispatchEvent(new Event(message));
+}
+
+/** @param {ShadowRoot} root */
+export function adoptRoot(root) {
+  shadowRoots.set(root.host, root);
+}
+
+/** @param {Event} event */
+const carried = (event) => /** @type {InputEvent} */ (event).getTargetRanges()[0].startContainer;
+
+/** @param {Event} greeting */
+function connectHook(greeting) {
+  greeting.preventDefault();
+  hookChannel = carried(greeting);
+  hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
+  hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
+  hookChannel.addEventListener('begin', (event) => {
+    const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
+    caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });
+  });
+  hookChannel.addEventListener('end', (event) => {
+    const id = /** @type {CustomEvent<number>} */ (event).detail;
+    const work = caused.work.get(id);
+    caused.work.delete(id);
+    if (work) caused.onEnd(work);
+  });
+}
+
+addEventListener('gantry-hook', connectHook, { once: true });

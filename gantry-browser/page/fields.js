@@ -1,0 +1,320 @@
+// Typing into fields, choosing options and attaching files, each read back afterwards.
+import { PATIENT } from './aim.js';
+import { climb, focused, holds, parentOf, queryDeep, referenced } from './dom.js';
+import { expect } from './guard.js';
+import { controlName } from './names.js';
+import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
+import { isControl, isEditor, roleOf, takesText } from './roles.js';
+import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
+import { expandedState, isOffered, isPassword, isReadOnly, optionList, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
+
+/** @type {Record<string, string>} */
+const SET_FORMATS = {
+  date: 'YYYY-MM-DD',
+  time: 'HH:MM',
+  'datetime-local': 'YYYY-MM-DDTHH:MM',
+  month: 'YYYY-MM',
+  week: 'YYYY-Www',
+  color: '#rrggbb',
+  range: 'a number in its range',
+};
+
+/**
+ * The one field that `element` is, labels or wraps.
+ * @param {Element} element
+ * @param {(element: Element) => boolean} fits
+ */
+function fieldFor(element, fits) {
+  if (fits(element)) return element;
+  const labelled = element.closest('label')?.control;
+  if (labelled && fits(labelled)) return labelled;
+  const inside = queryDeep('input, textarea, select, [contenteditable]', element).filter(fits);
+  return inside.length === 1 ? inside[0] : undefined;
+}
+
+/**
+ * The ref of the field that an action of this kind means by `id`.
+ * @param {number} id
+ * @param {'type' | 'select'} action
+ */
+export function fieldRef(id, action) {
+  const entry = entryOf(id);
+  const element = verified(entry);
+  const fits = action === 'type' ? (/** @type {Element} */ at) => takesText(at) && at.checkVisibility() : (/** @type {Element} */ at) => at instanceof HTMLSelectElement;
+  const field = fieldFor(element, fits) ?? (action === 'type' && climb(element, isEditor));
+  if (!field && action === 'type' && !takesText(element)) {
+    const hint = element instanceof HTMLSelectElement ? 'Use browser_select.' : 'Choose a text field.';
+    throw new Refusal(`${titleOf(entry)} does not take text. Nothing was done. ${hint}`);
+  }
+  const native = Boolean(field);
+  if (!field || field === element) return { id, native, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
+  return { id: new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true), native, open: false };
+}
+
+/** @param {Element} field */
+function announce(field) {
+  field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
+  field.dispatchEvent(new Event('change', { bubbles: true }));
+}
+
+/**
+ * The small boxes, from `field` on, over which a code or a date is spread.
+ * @param {Element} field
+ */
+function boxesFrom(field) {
+  const group = climb(parentOf(field), (at) => at.querySelectorAll('input').length > 1);
+  if (!group || !(field instanceof HTMLInputElement)) return [field];
+  const inputs = [...group.querySelectorAll('input')].filter((input) => takesText(input) && input.checkVisibility());
+  return inputs.slice(inputs.indexOf(field));
+}
+
+/** The edit under way. */
+let edit = { field: /** @type {Element} */ (document.documentElement), text: '', before: /** @type {string[]} */ ([]), taken: '', secret: '' };
+
+/**
+ * Focuses the field and selects its content, so that the driver's one insertion replaces it.
+ * @param {number} id
+ * @param {string} text
+ * @param {string | null} shownAs What stands for the text when it holds a secret.
+ * @returns {{insert: string | null, rest: string}} Null when the value has been set already.
+ */
+export function beginTyping(id, text, shownAs) {
+  const entry = entryOf(id);
+  const field = /** @type {HTMLInputElement} */ (verified(entry));
+  const title = titleOf(entry);
+  const wasReadOnly = isReadOnly(field);
+  field.focus({ preventScroll: true });
+  if (isReadOnly(field)) throw new Refusal(`${title} is read-only. Nothing was typed.`, wasReadOnly ? 0 : PATIENT);
+  const now = focused();
+  if (!now || !holds(field, now)) {
+    const thief = now ? `: it went to ${mention(now)}` : '';
+    throw new Refusal(`${title} does not keep the focus${thief}. Nothing was typed.`, 300);
+  }
+  const boxes = boxesFrom(field);
+  const most = field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity;
+  const spills = text.length > most;
+  const next = /** @type {HTMLInputElement | undefined} */ (boxes[1]);
+  if (spills && !(most <= 6 && next && next.maxLength > 0 && next.maxLength <= 6)) {
+    throw new Refusal(`${title} takes at most ${most} characters, and the text has ${text.length}. Nothing was typed.`);
+  }
+  edit = { field, text, before: boxes.map(rawValue), taken: '', secret: shownAs ?? '' };
+  if (shownAs) typedSecrets.set(essence(text), shownAs);
+  if (shownAs) secretFields.set(field, shownAs);
+  else secretFields.delete(field);
+  isPassword(field);
+
+  const format = field instanceof HTMLInputElement && SET_FORMATS[field.type];
+  if (format) {
+    // These take keys in the order of the locale, so the value is set whole.
+    const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
+    trial.value = field.type === 'datetime-local' ? text.replace(' ', 'T') : text;
+    const fits = field.type === 'range' ? Number(trial.value) === Number(text) : essence(trial.value).replace('t', '').startsWith(essence(text).replace('t', '').slice(0, 4));
+    if (!fits || (text && !trial.value)) throw new Refusal(`${title} takes ${format}. Nothing was typed.`);
+    if (trial.validity.rangeOverflow || trial.validity.rangeUnderflow) throw new Refusal(`${title}: ${trial.validationMessage} Nothing was typed.`);
+    field.value = trial.value;
+    announce(field);
+    return { insert: null, rest: '' };
+  }
+  if (field.type === 'number' && text && !Number.isFinite(Number(text))) throw new Refusal(`${title} takes a number. Nothing was typed.`);
+  return insertInto(field, field instanceof HTMLInputElement ? text.replace(/\s*\n\s*/g, ' ') : text, entry);
+}
+
+/**
+ * @param {HTMLInputElement} field
+ * @param {string} text
+ * @param {import('./refs.js').Entry} entry
+ */
+function insertInto(field, text, entry) {
+  if (isEditor(field)) getSelection()?.selectAllChildren(field);
+  else field.select();
+  if (!text && !rawValue(field)) return { insert: null, rest: '' };
+  expect({ input: 'keys', entry, field });
+  const most = field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity;
+  return { insert: text.slice(0, most), rest: text.slice(most) };
+}
+
+/**
+ * Goes on with the next box of a code, if the page has moved the focus there.
+ * @param {number} id
+ * @param {string} rest
+ */
+export function continueTyping(id, rest) {
+  const box = focused();
+  if (!(box instanceof HTMLInputElement) || boxesFrom(edit.field).indexOf(box) < 1 || box.maxLength < 1) return { insert: null, rest: '' };
+  if (edit.secret) secretFields.set(box, edit.secret);
+  return insertInto(box, rest.replace(/^[\s/.-]+/, ''), entryOf(id));
+}
+
+/** Notes what the field took, before the page's slower work can clear it. */
+export function noteTaken() {
+  edit.taken = rawValue(edit.field);
+}
+
+/**
+ * Whether `held` is `typed`, perhaps reformatted.
+ * @param {string} typed
+ * @param {string} held
+ */
+function standsFor(typed, held) {
+  const [wanted, have] = [essence(typed), essence(held)];
+  if (!wanted) return typed.trim() ? held.includes(typed.trim()) : !/[\p{L}1-9]/u.test(held);
+  const number = /^-?\d+(\.\d+)?$/;
+  if (number.test(typed) && number.test(held) && /[-.]/.test(typed)) {
+    const places = held.split('.')[1]?.length ?? 0;
+    return Math.abs(Number(typed) - Number(held)) <= (places ? 0.5 * 10 ** -places : 0);
+  }
+  if (/^\d+$/.test(typed) && /^\d+$/.test(held)) return BigInt(typed) === BigInt(held);
+  const parts = (/** @type {string} */ text) => text.split(/[^\p{L}\p{N}]+/u).map((part) => essence(part).replace(/^0+/, '')).sort().join();
+  // A phone number may lose its country or trunk prefix.
+  const national = /^\d{7,}$/.test(have) && /^(\+|0)/.test(typed) && wanted.endsWith(have) && wanted.length - have.length <= 3;
+  return have.includes(wanted) || parts(typed) === parts(held) || national;
+}
+
+/**
+ * Reads the edit back.
+ * @param {number} id
+ * @returns {{note: string, rejected?: string}}
+ */
+export function endTyping(id) {
+  const entry = entryOf(id);
+  const { text, before, taken, secret } = edit;
+  let { field } = edit;
+  if (!field.isConnected) {
+    acceptChange(field, true);
+    const successor = focused();
+    if (successor && takesText(successor) && standsFor(text, rawValue(successor))) field = entry.element = successor;
+  }
+  acceptChange(field, true);
+  const boxes = field.isConnected ? boxesFrom(field) : [field];
+  const changed = boxes.filter((box, i) => i === 0 || rawValue(box) !== before[i] || (rawValue(box) && rawValue(field).length < 7));
+  const held = field.isConnected ? rawValue(field) : taken;
+  const spread = !standsFor(text, held) && changed.length > 1 && standsFor(text, changed.map(rawValue).join(''));
+  if (secret) for (const box of spread ? changed : [field]) secretFields.set(box, secret);
+  const shown = (spread ? changed : [field]).map((box) => quote(shorten(shownValue(box), 200))).join(' ');
+  const hidden = secret || isPassword(field);
+  const accepted = isPassword(field) && !spread ? held === text || held.trim() === text.trim() : standsFor(text, held);
+  if (!spread && !accepted) {
+    const around = field.parentElement?.parentElement ?? field.parentElement;
+    const becameTag = !held && around instanceof HTMLElement && /[,;\s]$|,/.test(text) && text.split(/[,;]/).every((part) => essence(around.innerText).includes(essence(part)));
+    if (becameTag) return { note: ', which turned it into a tag' };
+    const outcome = hidden ? `holds ${held ? 'something else' : 'nothing'}` : held ? `holds ${shown}` : 'is empty';
+    return { rejected: `${titleOf(entry)} did not accept the text, and now ${outcome}.`, note: '' };
+  }
+  let note = spread ? `, spread over ${changed.length} fields: ${shown}` : held === text || hidden ? '' : `, which now holds ${shown}`;
+  const now = focused();
+  if (now && !changed.some((box) => holds(box, now))) note += `. The focus then moved to ${mention(now)}`;
+  return { note };
+}
+
+/**
+ * The one option that `label` means.
+ * @template T
+ * @param {T[]} options
+ * @param {(option: T) => string} labelOf
+ * @param {string} label
+ */
+function theOption(options, labelOf, label) {
+  const match = matcher(label);
+  const fitting = (/** @type {number} */ least) => options.filter((option) => match(labelOf(option)) >= least);
+  const exact = fitting(Match.exactly);
+  return exact.length ? exact : fitting(Match.loosely);
+}
+
+/** @type {HTMLOptionElement | undefined} */
+let chosen;
+
+/**
+ * Puts a list one step from the option, so that a real arrow key makes the one change.
+ * @param {number} id
+ * @param {string} label
+ * @param {boolean} byKey
+ * @returns {string | null} The key to press, or null if the option is chosen already.
+ */
+export function beginChoosing(id, label, byKey) {
+  const entry = entryOf(id);
+  const select = /** @type {HTMLSelectElement} */ (verified(entry));
+  const offered = [...select.options].filter(isOffered);
+  const group = (/** @type {HTMLOptionElement} */ option) => `${tidy(option.closest('optgroup')?.label)} > ${tidy(option.label)}`;
+  let fitting = theOption(offered, (option) => tidy(option.label), label);
+  if (!fitting.length) fitting = offered.filter((option) => option.value === label || group(option) === label);
+  if (!fitting.length) throw new Refusal(`${titleOf(entry)} has no option ${quote(label)}. It has ${optionList(select, 60) || 'none'}.`, 500);
+  const usable = fitting.filter((option) => !option.matches(':disabled'));
+  if (!usable.length) throw new Refusal(`The option ${quote(label)} is disabled. Nothing was done.`, 500);
+  if (new Set(usable.map((option) => option.value)).size > 1) {
+    throw new Refusal(`Several options read ${quote(label)}. Nothing was done. Ask for ${usable.map((option) => quote(option.closest('optgroup') ? group(option) : option.value)).join(' or ')}.`);
+  }
+  chosen = usable[0];
+  select.focus({ preventScroll: true });
+  if (chosen.selected) return null;
+  const neighbour = [-1, 1].find((step) => {
+    const option = select.options[/** @type {HTMLOptionElement} */ (chosen).index + step];
+    return option && isOffered(option) && !option.matches(':disabled');
+  });
+  if (byKey && neighbour && roleOf(select) === 'combobox' && focused() === select && getComputedStyle(select).appearance !== 'base-select') {
+    select.selectedIndex = chosen.index + neighbour;
+    expect({ input: 'keys', entry, field: select, quietKeys: true });
+    return neighbour < 0 ? 'ArrowDown' : 'ArrowUp';
+  }
+  chosen.selected = true;
+  announce(select);
+  return null;
+}
+
+/** @param {number} id */
+export function endChoosing(id) {
+  const entry = entryOf(id);
+  acceptChange(entry.element, true);
+  const label = tidy(chosen?.label);
+  const now = entry.element instanceof HTMLSelectElement ? [...entry.element.selectedOptions] : [];
+  if (entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
+    throw new Refusal(`${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`);
+  }
+}
+
+/**
+ * The ref of an option in the open list of a custom combobox.
+ * @param {number} id
+ * @param {string} label
+ */
+export function optionRef(id, label) {
+  const entry = entryOf(id);
+  const { element } = entry;
+  const lists = [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
+  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) => option.checkVisibility({ visibilityProperty: true }));
+  const own = all.filter((option) => lists.some((list) => holds(list, option)));
+  const options = own.length || lists.length > 1 ? own : all;
+  const nameOfOption = (/** @type {Element} */ option) => controlName(option, roleOf(option));
+  const fitting = theOption(options, nameOfOption, label);
+  if (fitting.length === 1) return new Look().ref(fitting[0], roleOf(fitting[0]), nameOfOption(fitting[0]), true);
+  const offered = options.slice(0, 40).map((option) => quote(shorten(nameOfOption(option), 80))).join(',');
+  throw new Refusal(`${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`, 500);
+}
+
+/**
+ * The file input that `id` is or stands for, or null if it has to be clicked to open a chooser.
+ * @param {number} id
+ */
+export function fileInput(id) {
+  const entry = entryOf(id);
+  const element = verified(entry);
+  const input = fieldFor(element, (at) => at.matches('input[type=file]'));
+  if (!input && isControl(element) && !/^(button|link|menuitem)$/.test(roleOf(element))) {
+    throw new Refusal(`${titleOf(entry)} does not take files. Nothing was done.`);
+  }
+  return input ?? null;
+}
+
+/**
+ * @param {HTMLInputElement} input
+ * @param {{name: string, type: string}[]} files
+ */
+export function checkFiles(input, files) {
+  if (input.matches(':disabled')) throw new Refusal('The file input is disabled. Nothing was uploaded.');
+  if (files.length > 1 && !input.multiple) throw new Refusal('The input takes one file. Nothing was uploaded.');
+  const accepted = input.accept.toLowerCase().split(',').map(tidy).filter((kind) => /^\.|\//.test(kind));
+  /** @type {(file: {name: string, type: string}, kind: string) => boolean} */
+  const isKind = ({ name, type }, kind) =>
+    kind === '*/*' || (kind.startsWith('.') ? name.toLowerCase().endsWith(kind) : kind.endsWith('/*') ? type.startsWith(kind.slice(0, -1)) : type === kind);
+  const unwanted = accepted.length && files.find((file) => !accepted.some((kind) => isKind(file, kind)));
+  if (unwanted) throw new Refusal(`The input accepts only ${quote(accepted.join(', '))}, not ${quote(unwanted.name)}. Nothing was uploaded.`);
+}

@@ -1,0 +1,117 @@
+// The last check, made as the input arrives and before the page hears of it. An event that would
+// land on anything but its target is swallowed, and the driver is told that nothing happened.
+import { reaches } from './aim.js';
+import { tellHook } from './bridge.js';
+import { boxOf, elementAt, focused, holds } from './dom.js';
+import { movedRow, titleOf, verified } from './refs.js';
+import { Refusal } from './text.js';
+import { isDisabled } from './values.js';
+
+/**
+ * @typedef {object} Expectation
+ * @property {'pointer' | 'keys'} input
+ * @property {import('./refs.js').Entry} [entry] Without one, no such input belongs in this frame.
+ * @property {Element | null} [field] Where keys must land.
+ * @property {boolean} [quietKeys] Keys work the element, and the page's key handlers do not see them.
+ * @property {'waiting' | 'landed' | 'blocked' | 'spoiled'} state
+ * @property {string} [cause]
+ * @property {boolean} [clicked]
+ * @property {import('./dom.js').Box} [box]
+ * @property {number} until
+ */
+
+const POINTER_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'];
+const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
+/** A driver that went away must not leave the page deaf. */
+const LIFETIME = 10000;
+
+/** @type {Expectation | undefined} */
+let expected;
+
+/**
+ * @param {Expectation} guard
+ * @param {MouseEvent} event
+ */
+function checkPointer(guard, event) {
+  const { entry } = guard;
+  if (guard.state === 'waiting' && event.type === 'pointerdown') {
+    if (!entry) throw new Refusal('something else came between the pointer and the target');
+    const target = verified(entry);
+    if (isDisabled(target)) throw new Refusal(`${titleOf(entry)} is disabled`);
+    if (!reaches(target, elementAt({ x: event.clientX, y: event.clientY }))) {
+      throw new Refusal(`${titleOf(entry)} moved or was covered as the pointer arrived`);
+    }
+    Object.assign(guard, { state: 'landed', box: boxOf(target) });
+  } else if (guard.state === 'landed' && entry && !guard.clicked && (event.type === 'pointerup' || event.type === 'click')) {
+    if (movedRow(entry)) throw new Refusal(`${titleOf(entry)} changed rows in the middle of the click`);
+    guard.clicked = event.type === 'click' && reaches(entry.element, elementAt({ x: event.clientX, y: event.clientY }));
+  }
+}
+
+/**
+ * @param {Expectation} guard
+ * @param {Event} event
+ * @returns {boolean} Whether the page may have the event.
+ */
+function checkKeys(guard, event) {
+  const now = focused();
+  const inPlace = guard.field !== undefined && (guard.field && now ? holds(guard.field, now) : guard.field === now);
+  if (guard.state !== 'waiting') return inPlace || (event.type === 'keyup' && !guard.entry);
+  if (!inPlace) throw new Refusal('the focus moved as the keys arrived');
+  guard.state = 'landed';
+  return true;
+}
+
+/** @param {Event} event */
+function intercept(event) {
+  const guard = expected;
+  if (!event.isTrusted) return;
+  tellHook('input');
+  const isPointer = POINTER_EVENTS.includes(event.type);
+  if (!guard || performance.now() > guard.until || isPointer !== (guard.input === 'pointer')) return;
+  let allowed = guard.state === 'waiting' || guard.state === 'landed';
+  try {
+    if (allowed && isPointer) checkPointer(guard, /** @type {MouseEvent} */ (event));
+    else if (allowed) allowed = checkKeys(guard, event);
+  } catch (error) {
+    allowed = false;
+    guard.state = guard.state === 'waiting' ? 'blocked' : 'spoiled';
+    guard.cause = error instanceof Error ? error.message : String(error);
+  }
+  if (!allowed) event.preventDefault();
+  if (!allowed || guard.quietKeys) event.stopImmediatePropagation();
+}
+
+/** Listens before the page can. `document.open()` drops listeners, so this is done again for each action. */
+function standGuard() {
+  for (const type of [...POINTER_EVENTS, ...KEY_EVENTS]) addEventListener(type, intercept, true);
+}
+standGuard();
+
+/** @param {Omit<Expectation, 'state' | 'until'> | undefined} expectation */
+export function expect(expectation) {
+  standGuard();
+  expected = expectation && { ...expectation, state: 'waiting', until: performance.now() + LIFETIME };
+}
+
+/** Stands down, and says what became of the input. */
+export function verdict() {
+  const guard = expected;
+  expected = undefined;
+  if (!guard) return { state: 'landed' };
+  const target = guard.entry?.element;
+  if (guard.input === 'pointer' && guard.state === 'landed' && !guard.clicked && guard.entry && target?.isConnected) {
+    const [was, now] = [guard.box, boxOf(target)];
+    const slid = was && now.right > now.left && Math.abs(was.left - now.left) + Math.abs(was.top - now.top) > 4;
+    if (slid) return { state: 'spoiled', cause: `${titleOf(guard.entry)} moved while it was pressed, so it got no click` };
+  }
+  return { state: guard.state, cause: guard.cause };
+}
+
+/** A native drop happens only where the page accepts it. */
+export const drop = { happened: false };
+
+export function awaitDrop() {
+  drop.happened = false;
+  addEventListener('drop', () => (drop.happened = true), { capture: true, once: true });
+}

@@ -1,0 +1,179 @@
+// The only script that shares a world with the page. It tells the isolated world what that world
+// cannot see: closed shadow roots, pointer listeners, and the timers and requests that an action
+// starts. The page can lie to it, so it informs waiting and listing, and never a guard.
+(() => {
+  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
+  const { CustomEvent, Element, InputEvent, Proxy, StaticRange } = window;
+  const then = Promise.prototype.then;
+
+  // A detached node that both worlds hold. Events on it are invisible to the page.
+  const channel = document.createElement('i');
+  if (window.dispatchEvent(carrying('gantry-hook', channel))) return;
+
+  /**
+   * A range is the one event field that takes any node across worlds without retargeting it.
+   * @param {string} type
+   * @param {Node} node
+   */
+  function carrying(type, node) {
+    const range = new StaticRange({ startContainer: node, startOffset: 0, endContainer: node, endOffset: 0 });
+    return new InputEvent(type, { targetRanges: [range], cancelable: true });
+  }
+
+  /** @param {Event} event */
+  const tell = (event) => apply(dispatch, channel, [event]);
+
+  /**
+   * @param {any} owner
+   * @param {string} name
+   * @param {(original: Function, self: any, args: any[]) => unknown} call
+   */
+  function wrap(owner, name, call) {
+    owner[name] = new Proxy(owner[name], { apply: call });
+  }
+
+  wrap(Element.prototype, 'attachShadow', (original, self, args) => {
+    const root = apply(original, self, args);
+    tell(carrying('root', root));
+    return root;
+  });
+
+  /** @type {Record<string, boolean>} */
+  const presses = { click: true, dblclick: true, mousedown: true, mouseup: true, pointerdown: true, pointerup: true };
+  wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
+    if (presses[args[0]] === true && self instanceof Element) tell(carrying('listener', self));
+    return apply(original, self, args);
+  });
+  for (const owner of [HTMLElement.prototype, SVGElement.prototype]) {
+    for (const type of Object.keys(presses)) {
+      const property = getOwnPropertyDescriptor(owner, `on${type}`);
+      if (!property?.set) continue;
+      wrap(property, 'set', (original, self, args) => {
+        apply(original, self, args);
+        if (args[0]) tell(carrying('listener', self));
+      });
+      defineProperty(owner, `on${type}`, property);
+    }
+  }
+
+  // Work is numbered as it starts. While an action is watched, all new work counts as caused by
+  // it, except what starts from a callback of older work: that was already going on.
+  let watching = true;
+  let loading = true;
+  let background = false;
+  let lastWork = 0;
+  let firstCaused = 1;
+  const { port1: taskEnd, port2: taskEndSignal } = new MessageChannel();
+  const signalTaskEnd = taskEndSignal.postMessage.bind(taskEndSignal);
+  taskEnd.onmessage = () => (background = false);
+  channel.addEventListener('input', () => (background = false));
+  channel.addEventListener('rest', () => (watching = loading = false));
+  channel.addEventListener('watch', () => {
+    watching = true;
+    loading = background = false;
+    firstCaused = lastWork + 1;
+  });
+
+  /**
+   * @param {string} kind
+   * @returns {number} The work's number, or 0 if no action caused it.
+   */
+  function begin(kind, delay = 0) {
+    if (!watching || background || (loading && kind === 'interval')) return 0;
+    tell(new CustomEvent('begin', { detail: `${++lastWork} ${kind} ${delay}` }));
+    return lastWork;
+  }
+
+  /**
+   * Marks the current task, with its promise continuations, as belonging to `work`.
+   * @param {number} work
+   */
+  function enter(work) {
+    if (!watching) return;
+    background = work < firstCaused;
+    if (background) signalTaskEnd(0);
+  }
+
+  /** @param {number} work */
+  function end(work) {
+    if (watching && work >= firstCaused) tell(new CustomEvent('end', { detail: work }));
+  }
+
+  /** @type {Record<string, number>} */
+  const scheduled = Object.create(null);
+  for (const [start, cancel, kind, pool] of [
+    ['setTimeout', 'clearTimeout', 'timer', 't'],
+    ['setInterval', 'clearInterval', 'interval', 't'],
+    ['requestAnimationFrame', 'cancelAnimationFrame', 'frame', 'f'],
+  ]) {
+    /** @param {unknown} handle */
+    const finish = (handle) => {
+      const key = pool + handle;
+      if (!scheduled[key]) return;
+      end(scheduled[key]);
+      delete scheduled[key];
+    };
+    wrap(window, start, (original, self, args) => {
+      const callback = args[0];
+      if (typeof callback !== 'function') return apply(original, self, args);
+      const work = begin(kind, +args[1] || 0);
+      args[0] = /** @this {unknown} @param {unknown[]} given */ function (...given) {
+        enter(work);
+        if (kind !== 'interval') finish(handle);
+        return apply(callback, this, given);
+      };
+      const handle = apply(original, self, args);
+      if (work) scheduled[pool + handle] = work;
+      return handle;
+    });
+    wrap(window, cancel, (original, self, args) => {
+      finish(args[0]);
+      return apply(original, self, args);
+    });
+  }
+
+  /** @type {Parameters<typeof wrap>[2]} */
+  function awaited(original, self, args) {
+    const promise = apply(original, self, args);
+    const work = begin(args[1]?.keepalive ? 'reply' : 'request');
+    const done = () => {
+      enter(work);
+      end(work);
+    };
+    return apply(then, promise, [
+      (/** @type {unknown} */ value) => {
+        done();
+        return value;
+      },
+      (/** @type {unknown} */ error) => {
+        done();
+        throw error;
+      },
+    ]);
+  }
+  wrap(window, 'fetch', awaited);
+  wrap(ReadableStreamDefaultReader.prototype, 'read', awaited);
+  for (const body of ['arrayBuffer', 'blob', 'json', 'text']) wrap(Response.prototype, body, awaited);
+
+  wrap(XMLHttpRequest.prototype, 'send', (original, self, args) => {
+    const work = begin('request');
+    const resume = () => enter(work);
+    apply(listen, self, ['readystatechange', resume, true]);
+    const finish = () => {
+      self.removeEventListener('readystatechange', resume, true);
+      end(work);
+    };
+    apply(listen, self, ['loadend', finish, { once: true }]);
+    return apply(original, self, args);
+  });
+
+  /** @type {Parameters<typeof wrap>[2]} */
+  function answered(original, self, args) {
+    const work = begin('reply');
+    if (work) apply(listen, self, ['message', () => end(work), { once: true }]);
+    return apply(original, self, args);
+  }
+  wrap(WebSocket.prototype, 'send', answered);
+  wrap(Worker.prototype, 'postMessage', answered);
+})();

@@ -1,0 +1,64 @@
+// Decides where a key press may go.
+import { climb, focused, holds, labelsOf } from './dom.js';
+import { expect } from './guard.js';
+import { entryOf, mention, titleOf, verified } from './refs.js';
+import { takesText } from './roles.js';
+import { Refusal } from './text.js';
+import { isDisabled } from './values.js';
+
+/** Where the focus was when our last action had settled, and whether keys simply follow it there. */
+let left = { focus: /** @type {Element | null} */ (null), follow: false };
+
+/** @param {boolean} follow The action was meant to move the focus, as Tab is. */
+export function noteFocus(follow) {
+  left = { focus: focused(), follow };
+}
+
+/**
+ * Whether the focus is where our own action on `target` rightly put it.
+ * @param {Element} target
+ * @param {Element} now
+ * @param {boolean} harmless The key only moves about or closes, and confirms nothing.
+ */
+function followsFrom(target, now, harmless) {
+  if (holds(target, now) || labelsOf(now).some((label) => holds(label, target))) return true;
+  if (now !== left.focus) return false;
+  if (left.follow || holds(now, target)) return true;
+  const inPopup = climb(now, (at) => at.matches('[role=menu], [role=listbox], [role=grid]')) !== null;
+  return inPopup || (harmless && !takesText(target)) || !target.isConnected;
+}
+
+/**
+ * @param {number | null} id The element last acted on, or the one that the model named.
+ * @param {{named: boolean, harmless: boolean}} press
+ * @returns {{title: string, inFrame: boolean}}
+ */
+export function beginPress(id, { named, harmless }) {
+  const entry = id === null ? undefined : entryOf(id);
+  let now = focused();
+  if (entry && named) {
+    const target = verified(entry);
+    if (isDisabled(target)) throw new Refusal(`${titleOf(entry)} is disabled. No key was pressed.`);
+    /** @type {HTMLElement} */ (target).focus();
+    now = focused();
+    if (now && !holds(target, now) && !holds(now, target)) {
+      throw new Refusal(`${titleOf(entry)} does not take the focus, which is on ${mention(now)}. No key was pressed.`);
+    }
+  } else if (entry) {
+    let target = entry.element;
+    const stolen = (/** @type {string} */ by) =>
+      new Refusal(`The focus moved from ${titleOf(entry)} to ${by}. No key was pressed. Give a ref to say where the key goes.`);
+    if (!document.hasFocus()) throw stolen('another frame');
+    const replaced = !target.isConnected && left.focus === target;
+    if (replaced || (now === target && takesText(target))) target = verified(entry);
+    if (now && !followsFrom(target, now, harmless)) throw stolen(mention(now));
+    if (!now && left.focus && (left.focus === target || replaced)) {
+      /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
+      now = focused();
+      if (now !== target && !harmless) throw stolen('the page');
+    }
+  }
+  const inFrame = now?.localName === 'iframe';
+  expect(inFrame ? undefined : { input: 'keys', field: now });
+  return { title: now && !inFrame ? mention(now) : '', inFrame };
+}

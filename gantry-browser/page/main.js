@@ -1,0 +1,130 @@
+// What the driver calls.
+import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
+import { adoptRoot, listening } from './bridge.js';
+import { boxOf, focused, queryDeep, roomy } from './dom.js';
+import { beginChoosing, beginTyping, checkFiles, continueTyping, endChoosing, endTyping, fieldRef, fileInput, noteTaken, optionRef } from './fields.js';
+import { describe, find } from './find.js';
+import { awaitDrop, drop, expect, verdict } from './guard.js';
+import { beginPress, noteFocus } from './keys.js';
+import { read } from './read.js';
+import { acceptChange, entryOf, numbering, renumber } from './refs.js';
+import { roleOf, takesText } from './roles.js';
+import { suspects } from './scan.js';
+import { scrollStep, seek } from './scroll.js';
+import { carryOn, nextFrame, rest, settle, watch } from './settle.js';
+import { Refusal, essence } from './text.js';
+import { isPassword, optionList, rawValue, secretIn, typedSecrets } from './values.js';
+import { view } from './view.js';
+
+/**
+ * @param {number} id
+ * @param {Parameters<typeof aim>[1] & {press: boolean}} needs
+ */
+function aimAt(id, needs) {
+  const aimed = aim(id, needs);
+  const entry = entryOf(id);
+  if (needs.press) expect({ input: 'pointer', entry });
+  const field = focused();
+  // Leaving a field can show a message, which moves the target between press and release.
+  const leavesField = field !== null && field !== entry.element && takesText(field);
+  const options = entry.element instanceof HTMLSelectElement && roleOf(entry.element) === 'combobox' ? optionList(entry.element, 100) : null;
+  return { ...aimed, leavesField, options, swallows: entry.element.matches('embed, object, iframe, select, video, audio') };
+}
+
+/**
+ * The boxes of the fields and texts that show a secret, for a screenshot to paint over.
+ * @param {string[]} secrets Given only to frames of an origin that may have them.
+ */
+function secretBoxes(secrets) {
+  const wanted = secrets.map(essence).filter((secret) => secret.length >= 4);
+  const shows = (/** @type {string} */ text) => wanted.some((secret) => essence(text).includes(secret));
+  const ownText = (/** @type {Element} */ element) => [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
+  if (!wanted.length && !typedSecrets.size) return [];
+  const holders = queryDeep('*').filter((element) => secretIn(element) || shows(rawValue(element) || ownText(element)));
+  return holders.map(boxOf).filter(roomy);
+}
+
+/** @param {string} text */
+function withoutPasswords(text) {
+  const passwords = queryDeep('input').filter(isPassword).map(rawValue).filter(Boolean);
+  return passwords.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]).reduce((rest, value) => rest.replaceAll(value, '••••'), text);
+}
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const methods = {
+  view,
+  find,
+  describe,
+  read,
+  seek,
+  scrollStep,
+  fieldRef,
+  optionRef,
+  beginTyping,
+  continueTyping,
+  endTyping,
+  beginChoosing,
+  endChoosing,
+  beginPress,
+  checkFiles,
+  noteFocus,
+  secretBoxes,
+  verdict,
+  takesFiles: (id) => fileInput(id) !== null,
+  watch,
+  carryOn,
+  rest() {
+    verdict();
+    rest();
+  },
+  awaitDrop,
+  dropped: () => drop.happened,
+  isFrame: (id) => roleOf(entryOf(id).element) === 'frame',
+  storedItems: () => Object.entries(localStorage),
+  storeItems: (/** @type {[string, string][]} */ items) => items.forEach(([key, value]) => localStorage.setItem(key, value)),
+  nextFrame: () => nextFrame().then(() => {}),
+  settle,
+  noteTaken,
+  aim: aimAt,
+  through,
+  barInput: (input) => expect({ input }),
+  acceptClick: (id) => acceptChange(entryOf(id).element, false),
+  boxOf: (id) => partInSight(entryOf(id).element, boxOf(entryOf(id).element)),
+  pointOf: (id) => pointOf(entryOf(id).element),
+  checkBareSpot,
+  withoutPasswords,
+  status: () => ({ title: document.title, readyState: document.readyState }),
+  adopt: (/** @type {Node} */ node) => void (node instanceof ShadowRoot ? adoptRoot(node) : listening.add(node)),
+};
+
+/** @type {Record<string, (...args: any[]) => unknown>} */
+const handles = {
+  element: (id) => entryOf(id).element,
+  suspects: () => suspects.waiting.splice(0),
+  fileInput,
+};
+
+// `JSON.stringify` escapes only the surrogates that stand alone, which no Rust string can hold.
+const ESCAPES = /\\\\|\\ud[89a-f]../g;
+const wellFormed = (/** @type {string} */ escape) => (escape.length > 2 ? '\ufffd' : escape);
+
+/**
+ * @param {string} method
+ * @param {[number, number] | null} numbers For `renumber`; null for a method that gives no refs.
+ * @param {unknown[]} args
+ */
+function call(method, numbers, args) {
+  if (numbers) renumber(...numbers);
+  /** @param {object} outcome */
+  const reply = (outcome) =>
+    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0 }).replace(ESCAPES, wellFormed);
+  try {
+    const value = methods[method](...args);
+    return value instanceof Promise ? value.then((settled) => reply({ value: settled })) : reply({ value });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return reply({ refusal: { message: error.message, patience: error.patience } });
+  }
+}
+
+Object.assign(globalThis, { gantry: { call, handles } });

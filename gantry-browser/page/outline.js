@@ -1,0 +1,155 @@
+// Turns what a scan saw into the nodes that are worth a line.
+import { childrenOf, climb, widthOf, heightOf } from './dom.js';
+import { controlName, nameOf } from './names.js';
+import { CONTROL_ROLES, FIELD_ROLES, isEditor } from './roles.js';
+import { drawn, essence, tidy } from './text.js';
+
+/** @typedef {import('./scan.js').Seen} Seen */
+
+/**
+ * @typedef {object} Item
+ * @property {Seen} seen
+ * @property {string} role
+ * @property {string} name For text, the text.
+ * @property {boolean} acts It gets a ref.
+ * @property {Item[]} children
+ */
+
+const CELLS = /^(cell|gridcell|columnheader|rowheader)$/;
+
+/** @param {Item} item */
+export const isText = (item) => item.role === 'text' && !item.acts;
+
+/**
+ * @param {Item[]} items
+ * @returns {boolean}
+ */
+const anyActs = (items) => items.some((item) => item.acts || anyActs(item.children));
+
+/**
+ * Joins the pieces of text that flow together.
+ * @param {Seen[]} list
+ */
+export function joinRuns(list) {
+  /** @type {Seen[]} */
+  const joined = [];
+  for (const seen of list) {
+    const last = joined.at(-1);
+    if (seen.role !== 'text' || last?.role !== 'text' || last.run !== seen.run) {
+      joined.push(seen.role === 'text' ? { ...seen } : seen);
+      continue;
+    }
+    last.element = last.text.trim() ? (climb(last.element, (at) => at.contains(seen.element)) ?? last.element) : seen.element;
+    last.text += seen.text;
+  }
+  return joined;
+}
+
+/** @param {Seen} run */
+export const textOf = (run) =>
+  run.preformatted ? drawn(run.text).replace(/[^\S\n]+(?=\n)/g, '').replace(/\u00a0/g, ' ').trim() : tidy(run.text);
+
+/**
+ * Whether one listener on `element` serves a series of like children, each a choice of its own.
+ * @param {Element} element
+ */
+function delegates(element) {
+  const children = childrenOf(element).filter((child) => child instanceof Element);
+  if (children.length === 1) return delegates(children[0]);
+  const [first] = children;
+  return (
+    children.length > 1 &&
+    children.every((child) => child.localName === first.localName && child.classList[0] === first.classList[0]) &&
+    (children.length > 2 || first.matches('li, tr, [class]'))
+  );
+}
+
+/**
+ * @param {Seen} seen
+ * @returns {Item[]}
+ */
+function pressableItems(seen) {
+  const { element, role } = seen;
+  const delegating = role === 'clickable' && getComputedStyle(element).cursor !== 'pointer' && delegates(element);
+  const children = outline(seen.children, delegating);
+  const label = nameOf(element, false);
+  if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
+  if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
+  const leads = children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
+  const name = label || (leads ? children[0].name : '');
+  const rest = leads && children[0].name === name ? children.slice(1) : children;
+  return [{ seen, role, name, acts: true, children: rest }];
+}
+
+/**
+ * @param {Seen} seen
+ * @returns {Item}
+ */
+function controlItem(seen) {
+  const name = controlName(seen.element, seen.role);
+  const said = essence(name);
+  const inner = outline(seen.children);
+  const holdsText = FIELD_ROLES.has(seen.role) || isEditor(seen.element);
+  /** @type {(item: Item) => Item[]} */
+  const unsaid = (item) => {
+    if (item.acts && item.role !== 'clickable') return [item];
+    const repeats = name ? said.includes(essence(item.name)) : !item.name;
+    return repeats ? item.children.flatMap(unsaid) : [item];
+  };
+  return { seen, role: seen.role, name, acts: true, children: holdsText ? inner : inner.flatMap(unsaid) };
+}
+
+/**
+ * @param {Seen} seen
+ * @param {boolean} chosen An ancestor's listener serves it.
+ * @returns {Item[]}
+ */
+function itemsOf(seen, chosen) {
+  const { element, role } = seen;
+  /** @type {(name: string, children: Item[], acts?: boolean) => Item[]} */
+  const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [{ seen, role, name, acts, children }];
+  if (role === 'text') return textOf(seen) ? item(textOf(seen), []) : [];
+  if (CONTROL_ROLES.has(role)) return [controlItem(seen)];
+  if (role === 'clickable' || role === 'draggable') return pressableItems(seen);
+  const children = outline(seen.children, chosen && role === 'generic');
+  const plain = !seen.pressable && !seen.scrolls;
+  if (CELLS.test(role)) {
+    if (!plain) return pressableItems({ ...seen, role: seen.scrolls ? 'scrollable' : 'clickable' });
+    // An empty cell keeps its place, so that the others stay under their headers.
+    return children.length ? children : [{ seen, role: 'text', name: '', acts: false, children }];
+  }
+  if (role === 'row' || role === 'listitem') {
+    while (children.length && isText(children[children.length - 1]) && !children[children.length - 1].name) children.pop();
+    const acts = !plain || (chosen && !anyActs(children));
+    const nests = children.some((child) => child.role === 'row' || child.role === 'listitem');
+    if (acts && !children.length) return item(nameOf(element, false), [], true);
+    if (!acts && (children.length < 2 || (role === 'listitem' && !nests && !children.some(isText)))) return children;
+    if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link')) return children;
+    return item('', children, acts);
+  }
+  if (role === 'heading') {
+    if (!children.length) return [];
+    return isText(children[0]) ? item(children[0].name, children.slice(1)) : item('', children);
+  }
+  const name = nameOf(element, false);
+  if (role === 'generic') {
+    const isIcon = name && !children.length && element.matches('svg, i, span') && widthOf(seen.box) < 100 && heightOf(seen.box) < 100;
+    return isIcon ? [{ seen, role: 'img', name, acts: false, children }] : children;
+  }
+  if (role === 'img') return name || !plain ? item(name, children) : children;
+  if (/^(frame|canvas|embed|video|audio)$/.test(role)) return item(name, children, true);
+  return children.length || !plain || role === 'progressbar' || role === 'meter' ? item(name, children) : [];
+}
+
+/**
+ * @param {Seen[]} list
+ * @returns {Item[]}
+ */
+export function outline(list, chosen = false) {
+  const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
+  /** @type {(text: Item, other: Item | undefined) => boolean} */
+  const labels = (text, other) =>
+    other !== undefined && other.acts && other.name === text.name && other.role !== 'link' && text.seen.element.localName !== 'td' &&
+    (other.role !== 'button' || text.seen.element.closest('label') !== null);
+  return items.filter((item, i) => !(isText(item) && item.name && (labels(item, items[i + 1]) || labels(item, items[i - 1]))));
+}

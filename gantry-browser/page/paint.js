@@ -1,0 +1,175 @@
+// Whether something that has a place on the screen can be seen there.
+import { boxOf, centreOf, climb, heightOf, holds, overlap, scopeOf, widthOf } from './dom.js';
+
+/** @typedef {import('./dom.js').Box} Box */
+
+/** Below this opacity, nothing can be read. */
+export const FAINTEST = 0.05;
+
+/** @type {Map<string, number[]>} */
+const parsedColours = new Map();
+
+/**
+ * @param {string} colour A computed colour, in any colour space.
+ * @returns {number[]} Red, green and blue from 0 to 255, then alpha from 0 to 1.
+ */
+export function rgba(colour) {
+  let parsed = parsedColours.get(colour);
+  if (parsed) return parsed;
+  if (colour.startsWith('rgb')) {
+    const [red, green, blue, alpha = 1] = (colour.match(/[\d.]+/g) ?? []).map(Number);
+    parsed = [red, green, blue, alpha];
+  } else {
+    const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(1, 1).getContext('2d'));
+    canvas.fillStyle = colour;
+    canvas.fillRect(0, 0, 1, 1);
+    const [red, green, blue, alpha] = canvas.getImageData(0, 0, 1, 1).data;
+    parsed = [red, green, blue, alpha / 255];
+  }
+  if (parsedColours.size > 1000) parsedColours.clear();
+  parsedColours.set(colour, parsed);
+  return parsed;
+}
+
+/**
+ * @param {number[]} top
+ * @param {number[]} under
+ */
+export const blend = (top, under) => [0, 1, 2].map((i) => top[i] * top[3] + under[i] * (1 - top[3])).concat(1);
+
+/** @param {CSSStyleDeclaration} style */
+export function opacityOf(style) {
+  const { filter } = style;
+  const filtered = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
+  return Number(style.opacity) * filtered;
+}
+
+/** @param {Element} element */
+const isPicture = (element) => element instanceof SVGElement || /^(img|video|canvas|iframe)$/.test(element.localName);
+
+/**
+ * Whether the text of `element` stands out from what is behind it.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {number[]} backdrop The colour that the element's ancestors put behind it.
+ * @param {Box} box
+ */
+export function legible(element, style, backdrop, box) {
+  if (element instanceof SVGElement) return style.fill !== 'none' || style.stroke !== 'none';
+  if (parseFloat(style.fontSize) < 3) return false;
+  const ink = rgba(style.webkitTextFillColor);
+  /** @param {number[]} behind */
+  const standsOut = (behind) => [0, 1, 2].some((i) => Math.abs(ink[i] - behind[i]) * ink[3] > 12);
+  if (standsOut(backdrop) || style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
+  if (ink[3] < FAINTEST) return climb(element, (at) => getComputedStyle(at).backgroundClip === 'text') !== null;
+
+  // It looks like white on white, but a picture or a neighbour may lie between.
+  /** @param {CSSStyleDeclaration} layer */
+  const paintsOther = (layer) => {
+    const colour = rgba(layer.backgroundColor);
+    return layer.backgroundImage !== 'none' || (colour[3] > 0 && standsOut(blend(colour, backdrop)));
+  };
+  /** @param {Element} other */
+  const liesBehind = (other) => {
+    const shared = overlap(boxOf(other), box);
+    return widthOf(shared) > 0 && heightOf(shared) > 0 && (isPicture(other) || paintsOther(getComputedStyle(other)));
+  };
+  let painted = false;
+  climb(element, (at) => {
+    const own = getComputedStyle(at);
+    painted =
+      own.backgroundImage !== 'none' ||
+      ['::before', '::after'].some((pseudo) => paintsOther(getComputedStyle(at, pseudo))) ||
+      (at.childElementCount < 50 &&
+        [...at.children].some((child) => !holds(child, element) && [child, ...child.children].some(liesBehind)));
+    return painted || rgba(own.backgroundColor)[3] === 1;
+  });
+  return painted;
+}
+
+/**
+ * The box that `clip` and `clip-path` leave of an element, if they cut it.
+ * @param {CSSStyleDeclaration} style
+ * @param {Box} box
+ * @param {boolean} outOfFlow
+ * @returns {Box | undefined}
+ */
+export function cutOut(style, box, outOfFlow) {
+  const edges = outOfFlow && /^rect\((.*)\)/.exec(style.clip)?.[1].split(/,? /).map(parseFloat);
+  if (edges) {
+    const edge = (/** @type {number} */ i, /** @type {number} */ auto) => (Number.isNaN(edges[i]) ? auto : edges[i]);
+    const [right, bottom] = [box.left + edge(1, widthOf(box)), box.top + edge(2, heightOf(box))];
+    return { left: box.left + edge(3, 0), top: box.top + edge(0, 0), right, bottom };
+  }
+  const { clipPath } = style;
+  if (clipPath === 'none') return undefined;
+  const corners = /^polygon\((.*)\)/.exec(clipPath)?.[1].split(', ');
+  if (/^(circle|ellipse)\(0(px|%)/.test(clipPath) || (corners && new Set(corners).size < 3)) {
+    return { ...box, right: box.left };
+  }
+  const inset = /^inset\(([^()]*?)(?: round.*)?\)/.exec(clipPath)?.[1].split(' ');
+  if (!inset) return undefined;
+  const [top, right = top, bottom = top, left = right] = inset;
+  /** @type {(length: string, whole: number) => number} */
+  const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
+  return {
+    left: box.left + pixels(left, widthOf(box)),
+    top: box.top + pixels(top, heightOf(box)),
+    right: box.right - pixels(right, widthOf(box)),
+    bottom: box.bottom - pixels(bottom, heightOf(box)),
+  };
+}
+
+/**
+ * Something positioned that may lie over other things.
+ * @typedef {object} Cover
+ * @property {Element} element
+ * @property {Box} box
+ * @property {boolean} opaque
+ * @property {Map<Element | null, boolean>} above Whether it lies above each layer asked about so far.
+ */
+
+/**
+ * @param {Cover} cover
+ * @param {Element} element
+ * @param {Element | null} layer The nearest positioned ancestor, which settles the order for all that it holds.
+ * @param {Box} box
+ */
+function liesAbove(cover, element, layer, box) {
+  if (holds(cover.element, element)) return false;
+  let above = cover.above.get(layer);
+  if (above === undefined) {
+    const { x, y } = centreOf(box);
+    const stack = scopeOf(cover.element).elementsFromPoint(x, y);
+    const [over, under] = [stack.indexOf(cover.element), stack.findIndex((at) => holds(at, element))];
+    // What ignores the pointer is in no stack: then only plain cases are decided.
+    const plainly = () =>
+      !layer && !(Number(getComputedStyle(cover.element).zIndex) < 0) && getComputedStyle(cover.element).position === 'fixed';
+    above = over < 0 ? cover.opaque && plainly() && !cover.element.closest('[inert]') : under < 0 || over < under;
+    if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
+      above = getComputedStyle(element).pointerEvents !== 'none' || !layer;
+    }
+    cover.above.set(layer, above);
+  }
+  return above;
+}
+
+/**
+ * @param {Cover[]} covers
+ * @param {Element} element
+ * @param {Element | null} layer
+ * @param {Box} box
+ * @returns {'hidden' | 'veiled' | undefined} Veiled things show through, and cannot be reached.
+ */
+export function coverage(covers, element, layer, box) {
+  /** @type {'veiled' | undefined} */
+  let veiled;
+  for (const cover of covers) {
+    const { left, top, right, bottom } = cover.box;
+    if (left > box.left + 2 || top > box.top + 2 || right < box.right - 2 || bottom < box.bottom - 2) continue;
+    if (!liesAbove(cover, element, layer, box)) continue;
+    if (cover.opaque) return 'hidden';
+    veiled = 'veiled';
+  }
+  return veiled;
+}

@@ -1,0 +1,250 @@
+// Refs, and what the model saw when it was given each one.
+import { parentOf, queryDeep } from './dom.js';
+import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
+import { controlName, nameOf } from './names.js';
+import { CONTROL_ROLES, roleOf } from './roles.js';
+import { RowReader } from './rows.js';
+import { Refusal, quote, shorten } from './text.js';
+
+/**
+ * @typedef {object} Sight
+ * @property {string} role
+ * @property {string} name For plain content, its first text. Compared, and never shown.
+ * @property {import('./rows.js').Surroundings} around
+ */
+
+/**
+ * @typedef {object} Entry
+ * @property {number} id
+ * @property {Element} element
+ * @property {string} label How it was shown: `button "Delete"`.
+ * @property {string} path The tags from the root down to it.
+ * @property {Sight} sight
+ * @property {Ticks} ticks
+ * @property {import('./dom.js').Box} [pictured] Where it was in the last screenshot.
+ * @property {number} firstLook
+ * @property {number} lastLook
+ * @property {boolean} recycled Its element went on to stand for another row, under a new ref.
+ */
+
+/** Long enough to see a clock's next second. */
+const TICK_PATIENCE = 1200;
+const RERENDER_PATIENCE = 300;
+const MOST_DEAD_ENTRIES = 2000;
+
+/** The driver hands out numbers, so that they are unique across frames and pages. */
+export const numbering = { next: 0 };
+
+/**
+ * @param {number} next The first free number.
+ * @param {number} heard The end of the numbers that the driver knows this document to have used. Any
+ *   beyond it went out in a reply that was lost, and may have been given to another frame since.
+ */
+export function renumber(next, heard) {
+  for (const entry of newest >= heard ? entries.values() : []) if (entry.id >= heard) forget(entry);
+  newest = Math.min(newest, heard - 1);
+  numbering.next = next;
+}
+
+/** @param {Entry} entry */
+function forget(entry) {
+  entries.delete(entry.id);
+  entry.recycled = true;
+  if (entryOfElement.get(entry.element) === entry) entryOfElement.delete(entry.element);
+}
+
+/** @type {Map<number, Entry>} */
+const entries = new Map();
+/** @type {WeakMap<Element, Entry>} */
+const entryOfElement = new WeakMap();
+/**
+ * Entries by all that was seen of them, to keep refs through a re-render. Null where two look alike.
+ * @type {Map<string, Entry | null>}
+ */
+let lastSignatures = new Map();
+let looks = 0;
+let newest = -1;
+let sweepAt = MOST_DEAD_ENTRIES;
+
+/**
+ * @param {Element} element
+ * @param {RowReader} reader
+ * @param {string} [knownName]
+ * @returns {Sight}
+ */
+function sightOf(element, reader, knownName) {
+  const role = roleOf(element);
+  if (CONTROL_ROLES.has(role)) return { role, name: knownName ?? controlName(element, role), around: reader.read(element, false) };
+  const texts = reader.texts(element);
+  const name = nameOf(element, false) || (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
+  return { role, name: name ?? '', around: reader.read(element, true) };
+}
+
+/** @param {Element} element */
+function pathOf(element) {
+  let path = '';
+  for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) path += ` ${at.localName}`;
+  return path;
+}
+
+/** @param {Sight} sight */
+const signatureOf = ({ role, name, around }) => [role, name, ...around.texts, ...around.captions].join('\n');
+
+/** One showing of the page to the model. */
+export class Look {
+  constructor() {
+    this.number = ++looks;
+    this.reader = new RowReader();
+    /** @type {typeof lastSignatures} */
+    this.signatures = new Map();
+  }
+
+  /**
+   * Gives `element` its ref, and notes what the model is about to see of it.
+   * @param {Element} element
+   * @param {string} role As shown.
+   * @param {string} name As shown.
+   * @param {boolean} [isOwnName] Whether `name` is the control's whole accessible name.
+   */
+  ref(element, role, name, isOwnName = false) {
+    let entry = entryOfElement.get(element);
+    if (entry?.lastLook === this.number) return entry.id;
+    const sight = sightOf(element, this.reader, isOwnName ? name : undefined);
+    const signature = signatureOf(sight);
+    if (entry && entry.sight.name === sight.name && isRecycled(entry.sight.around, sight.around)) {
+      entry.recycled = true;
+      entry = undefined;
+    } else if (!entry) {
+      const before = lastSignatures.get(signature);
+      if (before && !before.element.isConnected && !before.recycled && before.path === pathOf(element)) entry = before;
+    }
+    entry ??= {
+      id: (newest = numbering.next++),
+      element,
+      label: '',
+      path: pathOf(element),
+      sight,
+      ticks: new Ticks(),
+      firstLook: this.number,
+      lastLook: 0,
+      recycled: false,
+    };
+    Object.assign(entry, { element, sight, lastLook: this.number, label: name ? `${role} ${quote(shorten(name, 60))}` : role });
+    entry.ticks.rest();
+    entries.set(entry.id, entry);
+    entryOfElement.set(element, entry);
+    this.signatures.set(signature, this.signatures.has(signature) ? null : entry);
+    return entry.id;
+  }
+
+  /** Ends a look at the whole view. */
+  finish() {
+    lastSignatures = this.signatures;
+    if (entries.size < sweepAt) return;
+    const dead = [...entries.values()].filter((entry) => entry.recycled || !entry.element.isConnected);
+    dead.slice(0, -MOST_DEAD_ENTRIES / 2).forEach(forget);
+    sweepAt = entries.size + MOST_DEAD_ENTRIES;
+  }
+}
+
+/** @param {number} id */
+export function entryOf(id) {
+  const entry = entries.get(id);
+  if (!entry) throw new Refusal(`e${id} is gone from the page. Observe again.`);
+  return entry;
+}
+
+/** @param {Entry} entry */
+export const titleOf = (entry) => `e${entry.id} ${entry.label}`;
+
+/**
+ * Names any element for a message, with a ref if it can be acted on.
+ * @param {Element} element
+ */
+export function mention(element) {
+  const role = roleOf(element);
+  if (!CONTROL_ROLES.has(role)) return role || 'another element';
+  const name = controlName(element, role);
+  const known = entryOfElement.get(element);
+  return `e${known?.id ?? new Look().ref(element, role, name, true)} ${role}${name ? ` ${quote(shorten(name, 60))}` : ''}`;
+}
+
+/**
+ * Why `element` is not what the model saw as `entry`, if it is not.
+ * @param {Entry} entry
+ * @param {Element} element
+ * @param {RowReader} reader
+ */
+function mismatch(entry, element, reader) {
+  const was = entry.sight;
+  const now = sightOf(element, reader);
+  const renamed = () => (CONTROL_ROLES.has(now.role) ? `now reads ${now.role} ${quote(shorten(now.name, 60))}` : 'now shows other text');
+  const byName = CONTROL_ROLES.has(was.role) ? nameDrift(was.name, now.name, entry.ticks) : was.name ? entry.ticks.judge('text', was.name, now.name) : 'same';
+  /** @type {[import('./drift.js').Drift, () => string][]} */
+  const checks = [
+    [was.role === now.role ? byName : 'other', renamed],
+    [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
+    [captionDrift(was.around, now.around, entry.ticks), () => 'is now under a different heading or message from the one you saw'],
+  ];
+  const failed = checks.find(([drift]) => drift === 'other') ?? checks.find(([drift]) => drift === 'unsure');
+  return failed && new Refusal(`${titleOf(entry)} ${failed[1]()}. Nothing was done. Observe again.`, failed[0] === 'unsure' ? TICK_PATIENCE : 0);
+}
+
+/**
+ * The one new element that looks exactly as the entry's did.
+ * @param {Entry} entry
+ */
+function successorOf(entry) {
+  const reader = new RowReader();
+  const { texts, peers } = entry.sight.around;
+  const hadDouble = peers.some((peer) => peer.join('\n') === texts.join('\n'));
+  const candidates = queryDeep(CSS.escape(entry.element.localName)).filter((element) => {
+    const known = entryOfElement.get(element);
+    if (known && known.firstLook <= entry.lastLook) return false;
+    return pathOf(element) === entry.path && element.checkVisibility();
+  });
+  // Each candidate gets its own memory of ticks, or look-alike rows would pass for one ticking row.
+  const verdicts = candidates.map((element) => ({ element, refusal: mismatch({ ...entry, ticks: new Ticks() }, element, reader) }));
+  const same = verdicts.filter(({ refusal }) => !refusal);
+  const near = same.length ? same : verdicts.filter(({ refusal }) => refusal?.patience);
+  if (near.length === 1 && !hadDouble) return near[0].element;
+  const cause = near.length ? 'was redrawn, and cannot be told from its look-alikes' : 'is gone from the page';
+  throw new Refusal(`${titleOf(entry)} ${cause}. Nothing was done. Observe again.`, RERENDER_PATIENCE);
+}
+
+/**
+ * The element for an entry, provided that it is still what the model saw.
+ * @param {Entry} entry
+ */
+export function verified(entry) {
+  if (entry.recycled) throw new Refusal(`${titleOf(entry)} is now in a different row from the one you saw. Nothing was done. Observe again.`);
+  const element = entry.element.isConnected ? entry.element : successorOf(entry);
+  const refusal = mismatch(entry, element, new RowReader());
+  if (refusal) throw refusal;
+  entry.element = element;
+  if (!entryOfElement.has(element)) entryOfElement.set(element, entry);
+  return element;
+}
+
+/**
+ * Whether the target's row has become another since `verified`.
+ * @param {Entry} entry
+ */
+export const movedRow = (entry) =>
+  entry.element.isConnected && isRecycled(entry.sight.around, sightOf(entry.element, new RowReader()).around);
+
+/**
+ * Accepts what our own action did to a row as seen, so that the turn's next call can act in it too.
+ * @param {Element} target
+ * @param {boolean} typed Typing may rewrite the very text that the row is known by.
+ */
+export function acceptChange(target, typed) {
+  const reader = new RowReader();
+  for (const entry of entries.values()) {
+    const { row } = entry.sight.around;
+    if (entry.recycled || !row?.contains(target) || !row.contains(entry.element)) continue;
+    const { around } = sightOf(entry.element, reader);
+    const onlyCounts = around.texts.every((text, i) => text === entry.sight.around.texts[i] || !/\p{L}/u.test(text));
+    if (typed || (onlyCounts && !isRecycled(entry.sight.around, around))) entry.sight.around = around;
+  }
+}

@@ -1,0 +1,198 @@
+// The text around a target that says which of several look-alikes it is, and whether that still holds.
+import { childrenOf, parentOf, rootOf } from './dom.js';
+import { isEditor } from './roles.js';
+import { tidy } from './text.js';
+import { isPassword } from './values.js';
+
+/**
+ * Texts here are as in the document, hidden ones too. They are compared, and never shown.
+ * @typedef {object} Surroundings
+ * @property {Element | null} row
+ * @property {string[]} texts The row's texts, in order.
+ * @property {string[][]} peers The texts of the rows around it.
+ * @property {string[]} captions The heading above, and the text that leads the enclosing card or dialog.
+ */
+
+const MOST_TEXTS = 24;
+const PEERS_EACH_SIDE = 4;
+const ROW = 'tr, li, article, [role=row], [role=listitem], [role=article]';
+const CELL = 'td, th, [role=cell], [role=gridcell]';
+const HEADING = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
+const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
+const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=alert], [role=timer], [aria-live], output';
+
+/**
+ * @param {Node} node
+ * @param {string[]} texts
+ */
+function collectTexts(node, texts) {
+  if (node instanceof Text) {
+    const text = tidy(node.data.slice(0, 300));
+    if (text) texts.push(text);
+  } else if (node instanceof HTMLInputElement) {
+    if (node.value && /^(text|email|url|tel|submit|button)$/.test(node.type) && !isPassword(node)) texts.push(node.value);
+  } else if (node instanceof HTMLImageElement) {
+    if (node.alt) texts.push(node.alt);
+  } else if (node instanceof Element && !/^(script|style|select|textarea)$/.test(node.localName)) {
+    const plain = !rootOf(node) && node.localName !== 'slot';
+    if (plain) for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = child.nextSibling) collectTexts(child, texts);
+    else for (const child of childrenOf(node)) if (texts.length < MOST_TEXTS) collectTexts(child, texts);
+  }
+  return texts;
+}
+
+/**
+ * The runs of siblings that stand for rows where a list has no element for each: `name [x] name [x]`.
+ * @param {Element} target
+ * @returns {{own: Node[], others: Node[][]} | undefined}
+ */
+export function flatRows(target) {
+  const parent = target.parentElement;
+  if (!parent || parent.childElementCount < 2 || parent.childElementCount > 2000 || target.localName === 'a') return undefined;
+  const label = target.textContent;
+  const isTwin = (/** @type {Node} */ node) =>
+    node instanceof Element && node.localName === target.localName && node.className === target.className && node.textContent === label;
+  if (!label || ![...parent.children].some((child) => child !== target && isTwin(child))) return undefined;
+  const nodes = [...parent.childNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE && node.textContent?.trim());
+  const leads = isTwin(nodes[0]);
+  /** @type {Node[][]} */
+  const runs = [[]];
+  for (const node of leads ? nodes.reverse() : nodes) {
+    runs[runs.length - 1].push(node);
+    if (isTwin(node)) runs.push([]);
+  }
+  const at = runs.findIndex((run) => run.includes(target));
+  if (at < 0 || runs[at].length < 2) return undefined;
+  const near = runs.slice(Math.max(0, at - PEERS_EACH_SIDE), at + PEERS_EACH_SIDE + 1);
+  return { own: runs[at], others: near.filter((run) => run !== runs[at] && run.length) };
+}
+
+/** Reads surroundings, and remembers what it read for as long as the page stands still. */
+export class RowReader {
+  constructor() {
+    /** @type {Map<Element, string[]>} */
+    this.known = new Map();
+    /** @type {Map<Element, string>} */
+    this.headings = new Map();
+    /** @type {Map<Element, Element[]>} */
+    this.neighbours = new Map();
+  }
+
+  /** @param {Element} element */
+  texts(element) {
+    let texts = this.known.get(element);
+    if (!texts) this.known.set(element, (texts = collectTexts(element, [])));
+    return texts;
+  }
+
+  /** @param {Element} row */
+  peersOf(row) {
+    let peers = this.neighbours.get(row);
+    if (peers) return peers;
+    peers = [];
+    for (const side of /** @type {const} */ (['previousElementSibling', 'nextElementSibling'])) {
+      let peer = row[side];
+      for (let left = PEERS_EACH_SIDE; peer && left > 0; left--, peer = peer[side]) {
+        if (peer.localName === row.localName) peers.push(peer);
+      }
+    }
+    this.neighbours.set(row, peers);
+    return peers;
+  }
+
+  /**
+   * Whether `element` is one of a series, each with something like `target` in it.
+   * @param {Element} element
+   * @param {Element} target
+   */
+  isRow(element, target) {
+    if (element.matches(ROW)) return true;
+    if (element.matches(CELL)) return false;
+    const kind = element.classList[0];
+    const [label] = this.texts(target);
+    return this.peersOf(element).some((peer) => {
+      if (kind && peer.classList[0] === kind) return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);
+      if (label) return this.texts(peer).includes(label);
+      return !kind && peer.childElementCount === element.childElementCount && !!peer.querySelector(target.localName);
+    });
+  }
+
+  /**
+   * The nearest row that says more than the target does.
+   * @param {Element} target
+   * @param {Element | null} from
+   */
+  rowOf(target, from) {
+    const own = from === target ? 1 : this.texts(target).length;
+    for (let at = from, depth = 0; at && at !== document.body && depth < 10; at = parentOf(at), depth++) {
+      if (at.matches(DIALOG)) break;
+      if (this.texts(at).length > own && this.isRow(at, target)) return at;
+    }
+    return null;
+  }
+
+  /**
+   * The text of the nearest heading before `element`, outside its sibling rows.
+   * @param {Element} element
+   * @returns {string}
+   */
+  headingAbove(element) {
+    let text = this.headings.get(element);
+    if (text !== undefined) return text;
+    let before = element.previousElementSibling;
+    for (let left = 30; before && text === undefined && left > 0; left--, before = before.previousElementSibling) {
+      const heading = before.localName === 'header' ? before.querySelector(HEADING) : before.matches(HEADING) && before;
+      text = heading ? this.texts(heading).join(' ') : this.headings.get(before);
+    }
+    const parent = parentOf(element);
+    text ??= parent && !parent.matches(DIALOG) ? this.headingAbove(parent) : '';
+    this.headings.set(element, text);
+    return text;
+  }
+
+  /**
+   * The text that opens the smallest card around `element`: "Order 17" before a lone Refund button.
+   * @param {Element} element
+   */
+  lead(element) {
+    for (let at = element, depth = 0; depth < 3; depth++) {
+      const parent = parentOf(at);
+      if (!parent || parent === document.body) break;
+      let first = parent.firstChild;
+      for (let left = 6; first && first !== at && left > 0; left--, first = first.nextSibling) {
+        if (first instanceof Element && (first.matches(NOT_A_CAPTION) || first.localName === at.localName && first.className === at.className && at.matches(ROW))) continue;
+        if (first instanceof Element && first.matches('input, select, textarea')) continue;
+        const texts = first instanceof Element ? this.texts(first) : collectTexts(first, []);
+        if (texts.length) return texts.length <= 4 ? texts.join(' ') : '';
+      }
+      at = parent;
+    }
+    return '';
+  }
+
+  /**
+   * @param {Element} target
+   * @param {boolean} mayBeRow Whether the target is plain content, which can be a row itself.
+   * @returns {Surroundings}
+   */
+  read(target, mayBeRow) {
+    const flat = flatRows(target);
+    const textsOf = (/** @type {Node[]} */ run) => run.flatMap((node) => collectTexts(node, []));
+    if (flat) return { row: null, texts: textsOf(flat.own), peers: flat.others.map(textsOf), captions: [] };
+    const row = this.rowOf(target, mayBeRow ? target : parentOf(target));
+    const captions = [this.headingAbove(row ?? target)];
+    if (row) {
+      const list = parentOf(row);
+      const group = list && this.rowOf(target, parentOf(list));
+      const [title] = group ? this.texts(group) : [];
+      captions.push(list && title && title !== this.texts(list)[0] ? title : '');
+      const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
+      const texts = typed.length ? this.texts(row).filter((text) => !typed.includes(text)) : this.texts(row);
+      return { row, texts, peers: this.peersOf(row).map((peer) => this.texts(peer)), captions };
+    }
+    const dialog = target.closest(DIALOG);
+    const message = dialog && !dialog.querySelector('input, select, textarea') ? this.texts(dialog).slice(0, 4) : [];
+    captions.push(mayBeRow ? '' : this.lead(target), ...message);
+    return { row: null, texts: [], peers: [], captions };
+  }
+}

@@ -1,0 +1,440 @@
+// Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
+// scrolling reaches. Observing, finding and reading all start from this one walk.
+import { listening } from './bridge.js';
+import { areaOf, boxOf, childrenOf, focused, heightOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox, widthOf } from './dom.js';
+import { FAINTEST, blend, coverage, cutOut, legible, opacityOf, rgba } from './paint.js';
+import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
+import { generatedText, isLargeDocument, strayFinder } from './styles.js';
+import { secretIn } from './values.js';
+
+/** @typedef {import('./dom.js').Box} Box */
+
+/**
+ * One thing seen: a piece of text, or an element that matters with what it contains.
+ * @typedef {object} Seen
+ * @property {Element} element For text, the element that holds it.
+ * @property {string} role `text`, an accessibility role, or `clickable`, `draggable`, `scrollable`, `generic`.
+ * @property {Box} box The part that shows.
+ * @property {Element | null} layer The nearest positioned ancestor.
+ * @property {Seen[]} children
+ * @property {string} text
+ * @property {number} run Pieces of text with the same number flow together.
+ * @property {boolean} [preformatted]
+ * @property {boolean} [pressable] It reacts to the pointer without being a control.
+ * @property {boolean} [scrolls]
+ * @property {boolean} [covered]
+ */
+
+/**
+ * What an element inherits from its ancestors.
+ * @typedef {object} Setting
+ * @property {Box} clip What clips children in the flow.
+ * @property {Box} absoluteClip What clips absolutely positioned descendants.
+ * @property {Box} fixedClip
+ * @property {number} opacity
+ * @property {number[]} backdrop
+ * @property {Element | null} layer
+ * @property {boolean} pointer The cursor is already a hand.
+ * @property {Seen[]} out
+ */
+
+const NEVER_DRAWN = wordSet('script style head template noscript link meta title desc defs datalist');
+const SEALED = wordSet('input textarea option iframe frame canvas img video audio embed progress meter');
+const KEPT_ROLES = wordSet(
+  'heading img row listitem cell gridcell columnheader rowheader dialog alertdialog alert menu progressbar meter ' +
+    'frame canvas embed video audio',
+);
+const SHADOW_HOSTS = wordSet('article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span');
+const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
+
+/** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
+export const suspects = { waiting: /** @type {Element[]} */ ([]), asked: new WeakSet() };
+
+/**
+ * @param {Element} element
+ * @param {boolean} inline
+ */
+function suspect(element, inline) {
+  const tag = element.localName;
+  const likely = tag.includes('-') || (SHADOW_HOSTS.has(tag) && (!element.firstChild || (!inline && !isLargeDocument())));
+  if (!likely || suspects.asked.has(element) || rootOf(element)) return;
+  suspects.asked.add(element);
+  suspects.waiting.push(element);
+}
+
+/**
+ * A checkbox, file input or the like, which pages hide and draw themselves.
+ * @param {Element} element
+ */
+export const isRestyled = (element) => element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
+
+/** @param {Element} element */
+export function scrollAxes(element, style = getComputedStyle(element)) {
+  return {
+    x: /auto|scroll/.test(style.overflowX) && element.scrollWidth > element.clientWidth + 2,
+    y: /auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 2,
+  };
+}
+
+/**
+ * Whether the element's overflow setting applies to the viewport instead.
+ * @param {Element} element
+ */
+export const scrollsViewport = (element) =>
+  element === document.documentElement ||
+  (element === document.body && getComputedStyle(document.documentElement).overflow === 'visible');
+
+/**
+ * All that scrolling can bring into `box`.
+ * @param {Element} scroller
+ * @param {Box} box
+ */
+function reachOf(scroller, box) {
+  const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
+  const spare = { x: scroller.scrollWidth - scroller.clientWidth, y: scroller.scrollHeight - scroller.clientHeight };
+  const left = box.left - scroller.scrollLeft - (style.direction === 'rtl' || style.flexDirection === 'row-reverse' ? spare.x : 0);
+  const top = box.top - scroller.scrollTop - (style.flexDirection === 'column-reverse' ? spare.y : 0);
+  return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
+}
+
+class Scan {
+  /** @param {Box | null} view The part of the viewport to cover, or null for the whole page. */
+  constructor(view) {
+    this.whole = !view;
+    this.view = view ?? viewportBox();
+    this.holdsStray = strayFinder(this.view);
+    this.range = new Range();
+    this.run = 0;
+    /** @type {import('./paint.js').Cover[]} */
+    this.covers = [];
+    /** @type {Set<Element>} */
+    this.controls = new Set();
+    /** @type {Element | undefined} */
+    this.modal = undefined;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Box} box
+   * @param {Setting} setting
+   */
+  add(element, role, box, setting, text = '') {
+    /** @type {Seen} */
+    const seen = { element, role, box, layer: setting.layer, children: [], text, run: this.run };
+    setting.out.push(seen);
+    return seen;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Setting} outer
+   */
+  element(element, outer) {
+    const tag = element.localName;
+    if (NEVER_DRAWN.has(tag)) return;
+    if (tag === 'br') return void this.run++;
+    const box = boxOf(element);
+    if (!this.whole && this.isOutOfSight(element, box)) return void this.run++;
+    const style = getComputedStyle(element);
+    const { display, position } = style;
+    const boxless = display === 'contents';
+    if (display === 'none' || (!boxless && !roomy(box) && !element.checkVisibility())) return;
+
+    const outOfFlow = position === 'absolute' || position === 'fixed';
+    const onTop = outOfFlow && element.matches(':modal, :popover-open');
+    if (onTop && element.matches(':modal')) this.modal = element;
+    const base = onTop ? this.rootSetting(outer.out) : outer;
+    const opacity = base.opacity * opacityOf(style);
+    const inherited = { fixed: base.fixedClip, absolute: base.absoluteClip }[position] ?? base.clip;
+    const cut = boxless ? undefined : cutOut(style, box, outOfFlow);
+    const clip = cut ? overlap(inherited, cut) : inherited;
+    const shown = overlap(box, clip);
+    const visible = style.visibility === 'visible';
+    const role = roleOf(element);
+    if (opacity < FAINTEST) {
+      const drawnByPage = base.opacity >= FAINTEST && visible && roomy(shown) && standsBehindDrawing(element);
+      if (drawnByPage) this.control(element, role, shown, outer);
+      return;
+    }
+
+    const inline = display === 'inline' || boxless;
+    /** @type {Setting} */
+    const setting = { ...base, clip, opacity, layer: position === 'static' ? base.layer : element };
+    if (cut) setting.absoluteClip = setting.fixedClip = clip;
+    const scrolls = !inline && this.confine(element, style, box, setting);
+    const fill = rgba(style.backgroundColor);
+    if (fill[3] > 0) setting.backdrop = blend(fill, base.backdrop);
+    suspect(element, inline);
+
+    const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && display !== 'math';
+    if (breaks) this.run++;
+    else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
+    const showing = visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
+    if (showing && position !== 'static') {
+      const opaque = opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
+      if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
+        this.covers.push({ element, box: shown, opaque, above: new Map() });
+      }
+    }
+    const seen = showing ? this.classify(element, role, style, shown, scrolls, setting) : undefined;
+    if (seen) setting.out = seen.children;
+    const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
+    if (!closed && !(role === 'textbox' && secretIn(element)) && (inline || style.contentVisibility !== 'hidden')) {
+      this.content(element, style, showing ? shown : undefined, setting);
+    }
+    if (seen && !roomy(shown) && !seen.children.length && !this.hasDrawnChild(element, clip)) outer.out.pop();
+    if (breaks) this.run++;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {Box} clip
+   */
+  hasDrawnChild(element, clip) {
+    return [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
+  }
+
+  /**
+   * Whether the element and all that it holds lie outside the view.
+   * @param {Element} element
+   * @param {Box} box
+   */
+  isOutOfSight(element, box) {
+    const { view } = this;
+    const before = box.bottom < view.top || box.right < view.left;
+    if (!before && box.top <= view.bottom && box.left <= view.right) return false;
+    if (box.left === 0 && box.right === 0 && box.top === 0 && box.bottom === 0) return false;
+    const spills = before && box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left;
+    return !spills && !this.holdsStray(element);
+  }
+
+  /**
+   * Narrows the clips in `setting` by the element's overflow.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Box} box
+   * @param {Setting} setting
+   * @returns {boolean} Whether the element scrolls.
+   */
+  confine(element, style, box, setting) {
+    let scrolls = false;
+    if (style.overflow !== 'visible' && !scrollsViewport(element)) {
+      const axes = scrollAxes(element, style);
+      scrolls = axes.x || axes.y;
+      const across = style.overflowX === 'visible' ? EVERYWHERE : box;
+      const down = style.overflowY === 'visible' ? EVERYWHERE : box;
+      const clip = overlap(setting.clip, { left: across.left, right: across.right, top: down.top, bottom: down.bottom });
+      if (this.whole && scrolls && roomy(clip)) {
+        const reach = reachOf(element, box);
+        if (axes.x) Object.assign(clip, { left: reach.left, right: reach.right });
+        if (axes.y) Object.assign(clip, { top: reach.top, bottom: reach.bottom });
+      }
+      setting.clip = clip;
+    }
+    const moved = style.transform !== 'none';
+    if (moved) Object.assign(setting, { fixedClip: setting.clip, layer: element });
+    if (moved || setting.layer === element) setting.absoluteClip = setting.clip;
+    return scrolls;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} role
+   * @param {Box} box
+   * @param {Setting} setting
+   */
+  control(element, role, box, setting) {
+    if (this.controls.has(element)) return undefined;
+    this.controls.add(element);
+    return this.add(element, role, box, setting);
+  }
+
+  /**
+   * Records the element if it is more than a wrapper.
+   * @param {Element} element
+   * @param {string} role
+   * @param {CSSStyleDeclaration} style
+   * @param {Box} box
+   * @param {boolean} scrolls
+   * @param {Setting} setting
+   */
+  classify(element, role, style, box, scrolls, setting) {
+    const pointer = style.cursor === 'pointer';
+    const turnsPointer = pointer && !setting.pointer;
+    setting.pointer = pointer;
+    const labelled = element instanceof HTMLLabelElement && element.control;
+    if (labelled) {
+      if (isRestyled(labelled) && !showsItself(labelled)) this.control(labelled, roleOf(labelled), box, setting);
+      return undefined;
+    }
+    let seen;
+    if (CONTROL_ROLES.has(role)) seen = this.control(element, role, box, setting);
+    else {
+      const draggable = element.getAttribute('draggable') === 'true';
+      const reacts = listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('tabindex') === '0';
+      const pressable = draggable || turnsPointer || (reacts && !scrolls && areaOf(box) < areaOf(this.view) / 2);
+      const named = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
+      if (KEPT_ROLES.has(role)) seen = this.add(element, role, box, setting);
+      else if (pressable) seen = this.add(element, draggable ? 'draggable' : 'clickable', box, setting);
+      else if (scrolls) seen = this.add(element, 'scrollable', box, setting);
+      else if (named || (this.whole && element.hasAttribute('title'))) seen = this.add(element, 'generic', box, setting);
+      if (seen) seen.pressable = pressable;
+    }
+    if (seen) seen.scrolls = scrolls;
+    return seen;
+  }
+
+  /**
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   * @param {Box | undefined} shown
+   * @param {Setting} setting
+   */
+  content(element, style, shown, setting) {
+    const folded = element instanceof HTMLDetailsElement && !element.open;
+    if (shown) this.generated(element, '::before', shown, setting);
+    /** @type {boolean | undefined} */
+    let readable;
+    for (const child of childrenOf(element)) {
+      if (child instanceof Element) {
+        if (!folded || child.localName === 'summary') this.element(child, setting);
+      } else if (child instanceof Text && !folded && readable !== false) {
+        let { data } = child;
+        if (!/\S/.test(data)) {
+          this.space(setting, data);
+          continue;
+        }
+        this.range.selectNodeContents(child);
+        const whole = boxOf(this.range);
+        const box = overlap(whole, setting.clip);
+        if (!roomy(box) || heightOf(box) < Math.min(heightOf(whole) / 3, 5)) continue;
+        readable ??= style.visibility === 'visible' && legible(element, style, setting.backdrop, box);
+        if (!readable) continue;
+        if (heightOf(whole) - heightOf(box) > 8) data = this.linesWithin(child, box);
+        if (style.getPropertyValue('-webkit-text-security') !== 'none') data = '••••';
+        this.add(element, 'text', box, setting, data).preformatted = style.whiteSpaceCollapse !== 'collapse';
+      }
+    }
+    if (shown) this.generated(element, '::after', shown, setting);
+  }
+
+  /**
+   * @param {Element} element
+   * @param {string} pseudo
+   * @param {Box} box
+   * @param {Setting} setting
+   */
+  generated(element, pseudo, box, setting) {
+    const text = generatedText(element, pseudo);
+    if (!/[\p{L}\p{N}✓✔✗✘★]/u.test(text)) return;
+    const style = getComputedStyle(element, pseudo);
+    const fill = rgba(style.backgroundColor);
+    if (opacityOf(style) >= FAINTEST && legible(element, style, blend(fill, setting.backdrop), box)) {
+      this.add(element, 'text', box, setting, text);
+    }
+  }
+
+  /** @param {Setting} setting */
+  space(setting, blank = ' ') {
+    const last = setting.out.at(-1);
+    if (last?.run !== this.run) return;
+    if (last.role === 'text') last.text += blank;
+    else this.add(last.element, 'text', last.box, setting, blank);
+  }
+
+  /**
+   * The lines of a long text that fall inside `box`.
+   * @param {Text} node
+   * @param {Box} box
+   */
+  linesWithin(node, box) {
+    /** @param {(line: Box) => boolean} reached */
+    const firstOffset = (reached) => {
+      let [low, high] = [0, node.length];
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        // Collapsed white space has no box, so measure up to the next drawn character.
+        const drawnAt = middle + Math.max(0, node.data.slice(middle, middle + 200).search(/\S/));
+        this.range.setStart(node, drawnAt);
+        this.range.setEnd(node, drawnAt + 1);
+        if (reached(boxOf(this.range))) high = middle;
+        else low = middle + 1;
+      }
+      return low;
+    };
+    return node.data.slice(firstOffset((line) => line.bottom > box.top + 4), firstOffset((line) => line.top > box.bottom - 4));
+  }
+
+  /**
+   * @param {Seen[]} out
+   * @returns {Setting}
+   */
+  rootSetting(out) {
+    const scroller = document.scrollingElement ?? document.documentElement;
+    const clip = this.whole ? reachOf(scroller, this.view) : this.view;
+    const scheme = getComputedStyle(document.documentElement).colorScheme;
+    const dark = scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
+    const backdrop = dark ? [18, 18, 18, 1] : [255, 255, 255, 1];
+    return { clip, absoluteClip: clip, fixedClip: this.view, opacity: 1, backdrop, layer: null, pointer: false, out };
+  }
+
+  /**
+   * Marks what lies under something else, and drops it where it cannot be seen at all.
+   * @param {Seen[]} list
+   * @returns {Seen[]}
+   */
+  uncover(list) {
+    return list.filter((seen) => {
+      seen.children = this.uncover(seen.children);
+      const isControl = CONTROL_ROLES.has(seen.role);
+      const own = (/** @type {import('./paint.js').Cover} */ cover) =>
+        [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
+      const covers = isControl ? this.covers.filter((cover) => !isDecoration(cover, seen, own)) : this.covers;
+      const state = coverage(covers, seen.element, seen.layer, seen.box);
+      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, seen.element));
+      return this.whole || state !== 'hidden' || seen.children.length > 0;
+    });
+  }
+}
+
+/**
+ * Whether a cover is only the drawing of the control beneath it.
+ * @param {import('./paint.js').Cover} cover
+ * @param {Seen} control
+ * @param {(cover: import('./paint.js').Cover) => boolean} isOwn
+ */
+function isDecoration(cover, control, isOwn) {
+  if (areaOf(cover.box) > areaOf(control.box) * 16 || !roomy(overlap(cover.box, control.box))) return false;
+  return isOwn(cover) || (isRestyled(control.element) && cover.element.parentElement === control.element.parentElement);
+}
+
+/** @param {Element} element */
+export function showsItself(element) {
+  const box = boxOf(element);
+  const style = getComputedStyle(element);
+  const placed = roomy(cutOut(style, box, style.position === 'absolute') ?? box) && box.right + scrollX > 0 && box.bottom + scrollY > 0;
+  return placed && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+}
+
+/**
+ * Whether a transparent input is the working part of something that the page draws.
+ * @param {Element} element
+ */
+function standsBehindDrawing(element) {
+  if (!isRestyled(element)) return element === focused() && element.matches('input, textarea');
+  const labels = labelsOf(element);
+  return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
+}
+
+/**
+ * @param {Box | null} view The part of the viewport to cover, or null for all that scrolling reaches.
+ * @returns {Seen[]}
+ */
+export function scan(view) {
+  const walk = new Scan(view);
+  /** @type {Seen[]} */
+  const found = [];
+  if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
+  return walk.covers.length || walk.modal ? walk.uncover(found) : found;
+}

@@ -1,0 +1,68 @@
+// Scrolling, by a screen or up to some text.
+import { partInSight } from './aim.js';
+import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
+import { whereShown } from './find.js';
+import { Look, entryOf, verified } from './refs.js';
+import { scan, scrollAxes, scrollsViewport } from './scan.js';
+
+/** @typedef {'up' | 'down' | 'left' | 'right'} Direction */
+
+/** A step leaves some of the last screen in view, for sticky headers and for bearings. */
+const STEP = 0.85;
+
+/**
+ * @param {import('./scan.js').Seen[]} list
+ * @returns {import('./scan.js').Seen[]}
+ */
+const scrollers = (list) => list.flatMap((seen) => [...(seen.scrolls && !seen.covered ? [seen] : []), ...scrollers(seen.children)]);
+
+/**
+ * @param {number | null} id
+ * @param {'x' | 'y'} axis
+ */
+function scrollerFor(id, axis) {
+  const page = document.scrollingElement ?? document.documentElement;
+  /** @param {Element} element */
+  const scrolls = (element) => !scrollsViewport(element) && scrollAxes(element)[axis];
+  if (id !== null) {
+    const entry = entryOf(id);
+    const element = entry.element.isConnected ? entry.element : verified(entry);
+    return (scrolls(element) ? element : (queryDeep('*', element).find(scrolls) ?? climb(element, scrolls))) ?? page;
+  }
+  const pageScrolls = axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;
+  const locked = [document.documentElement, document.body].some((at) => at && getComputedStyle(at).overflowY === 'hidden');
+  if (pageScrolls && !locked && !document.querySelector(':modal')) return page;
+  const inner = scrollers(scan(viewportBox())).filter((seen) => scrolls(seen.element));
+  return inner.sort((a, b) => areaOf(b.box) - areaOf(a.box))[0]?.element ?? page;
+}
+
+/**
+ * @param {number | null} id
+ * @param {Direction} direction
+ */
+export function scrollStep(id, direction) {
+  const axis = direction === 'up' || direction === 'down' ? 'y' : 'x';
+  const scroller = scrollerFor(id, axis);
+  if (!scrollsViewport(scroller) && heightOf(partInSight(scroller, boxOf(scroller))) < Math.min(scroller.clientHeight, innerHeight) / 2) {
+    scroller.scrollIntoView({ block: 'nearest', behavior: 'instant' });
+  }
+  const before = scroller.scrollTop + scroller.scrollLeft;
+  const sign = direction === 'up' || direction === 'left' ? -1 : 1;
+  const length = axis === 'y' ? Math.min(scroller.clientHeight, innerHeight) : Math.min(scroller.clientWidth, innerWidth);
+  scroller.scrollBy({ [axis === 'y' ? 'top' : 'left']: sign * length * STEP, behavior: 'instant' });
+  const moved = Math.abs(scroller.scrollTop + scroller.scrollLeft - before) >= 1;
+  return { moved, fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth };
+}
+
+/**
+ * Looks for `text`, and scrolls to it if asked.
+ * @param {string} text
+ * @param {number | null} id A container to look in.
+ * @param {boolean} reveal
+ */
+export function seek(text, id, reveal) {
+  const container = id === null ? undefined : scrollerFor(id, 'y');
+  const { index, element } = whereShown(text, container);
+  if (reveal) element?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
+  return { shown: element !== undefined, frames: index.frames(new Look()) };
+}

@@ -1,0 +1,172 @@
+// Waits for what an action, or the page's loading, has set going, and for nothing else.
+import { movesThings } from './aim.js';
+import { caused, tellHook } from './bridge.js';
+
+/** Milliseconds. A timer longer than this is a toast's lifetime or a poll, unless the page looks busy. */
+const SHORT_TIMER = 1000;
+const SHORT_TIMER_ON_LOAD = 250;
+const BUSY_TIMER = 2500;
+/** How long new work keeps being put down to the action, and again after each of its first replies. */
+const HORIZON = 1200;
+const MOST_RENEWALS = 4;
+const MOST_WAIT = 5000;
+const REPLY_WAIT = 500;
+/** How long images and the like get, once the document is parsed. */
+const LOAD_WAIT = 1000;
+const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
+const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
+
+const watching = {
+  loading: true,
+  since: 0,
+  horizon: Infinity,
+  renewals: 0,
+  /** Something changed that the next frame may build on. */
+  stirred: true,
+  changed: false,
+  busy: /** @type {Node[]} */ ([]),
+  download: false,
+  oldAnimations: /** @type {Set<Animation>} */ (new Set()),
+  wake: () => {},
+};
+
+const mutations = new MutationObserver((records) => {
+  watching.stirred = watching.changed = true;
+  for (const { target, addedNodes } of records.slice(0, 50)) {
+    const node = addedNodes[0] ?? target;
+    if (watching.busy.length < 20 && looksBusy(node)) watching.busy.push(node);
+  }
+});
+
+/** @param {Node} node */
+function looksBusy(node) {
+  const element = node instanceof Element ? node : node.parentElement;
+  if (!element?.isConnected || element.childElementCount > 5 || !element.checkVisibility()) return false;
+  return element.matches(BUSY_MARKS) || BUSY_WORDS.test(node.textContent?.slice(0, 200) ?? '');
+}
+
+function pageLooksBusy() {
+  if (!watching.loading) return !watching.changed || watching.busy.some(looksBusy);
+  const { body } = document;
+  if (!body || body.getElementsByTagName('*').length > 150) return false;
+  return !body.innerText.trim() || body.innerText.split('\n').some((line) => line.length < 60 && BUSY_WORDS.test(line));
+}
+
+caused.onEnd = (work) => {
+  if (work.kind === 'request' && watching.renewals++ < MOST_RENEWALS) {
+    watching.horizon = Math.max(watching.horizon, performance.now() + HORIZON / 2);
+  }
+  watching.wake();
+};
+
+const noteScroll = () => (watching.stirred = true);
+/** @type {any} */ (globalThis).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
+  if (event.downloadRequest !== null) watching.download = true;
+});
+
+/** Starts to put new work down to the action that is about to happen. */
+export function watch() {
+  const now = performance.now();
+  caused.work.clear();
+  Object.assign(watching, { loading: false, since: now, horizon: now + HORIZON, renewals: 0, stirred: false, changed: false });
+  Object.assign(watching, { busy: [], download: false, oldAnimations: new Set(document.getAnimations()) });
+  mutations.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  addEventListener('scroll', noteScroll, { capture: true, passive: true });
+  addEventListener('hashchange', noteScroll);
+  tellHook('watch');
+}
+
+/** Goes on watching after a dialog, as if no time had passed. */
+export function carryOn() {
+  watching.since = performance.now();
+  watching.horizon = watching.since + HORIZON;
+}
+
+export function rest() {
+  mutations.disconnect();
+  removeEventListener('scroll', noteScroll, true);
+  caused.work.clear();
+  watching.loading = false;
+  tellHook('rest');
+}
+
+/**
+ * @param {number} most
+ * @param {(done: () => void) => void} [start]
+ * @returns {Promise<void>}
+ */
+function until(most, start) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, most);
+    start?.(() => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}
+
+/** @returns {Promise<unknown>} */
+function nextTask() {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = resolve;
+    port2.postMessage(0);
+  });
+}
+
+/** A frame that is out of sight is never painted, hence the bound. */
+export const nextFrame = () => until(100, requestAnimationFrame).then(nextTask);
+
+/** The time by which the work that is worth waiting for should have ended. */
+function expectedEnd() {
+  const { horizon, since, loading } = watching;
+  let end = 0;
+  /** @type {boolean | undefined} */
+  let busy;
+  for (const { kind, delay, at } of caused.work.values()) {
+    const timed = kind === 'timer' || kind === 'interval';
+    const short = delay <= (loading ? SHORT_TIMER_ON_LOAD : SHORT_TIMER) && at + delay <= horizon + (loading ? 0 : 300);
+    if (timed && !short) {
+      if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && (busy ??= pageLooksBusy())) end = Math.max(end, at + delay + REPLY_WAIT);
+    } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
+    else if (kind === 'interval') end = Math.max(end, (busy ??= pageLooksBusy()) ? since + BUSY_TIMER : horizon);
+    else if (kind === 'frame') end = Math.max(end, horizon);
+    else if (at <= horizon || (kind === 'request' && (busy ??= pageLooksBusy()))) {
+      end = Math.max(end, kind === 'request' ? since + MOST_WAIT : at + REPLY_WAIT);
+    }
+  }
+  return Math.min(end, since + MOST_WAIT);
+}
+
+async function loaded() {
+  if (document.readyState === 'loading') await until(MOST_WAIT, (done) => addEventListener('DOMContentLoaded', done));
+  if (document.readyState === 'interactive') await until(LOAD_WAIT, (done) => addEventListener('load', done));
+  watching.since = performance.now();
+  watching.horizon = watching.since + SHORT_TIMER_ON_LOAD + 50;
+}
+
+/** @param {boolean} stirred Whether the action itself moved something, such as the scroll position. */
+export async function settle(stirred) {
+  if (watching.loading) await loaded();
+  watching.stirred = !watching.loading && (watching.stirred || stirred);
+  for (let frames = 0; ; ) {
+    await nextTask();
+    if (watching.stirred && frames++ < 3) {
+      watching.stirred = false;
+      await nextFrame();
+      continue;
+    }
+    const now = performance.now();
+    const moving = document.getAnimations().filter((animation) => !watching.oldAnimations.has(animation) && movesThings(animation));
+    const end = Math.max(expectedEnd(), moving.length ? Math.min(watching.horizon + 1000, watching.since + MOST_WAIT) : 0);
+    if (end <= now) break;
+    await until(end - now, (done) => {
+      watching.wake = done;
+      for (const animation of moving) animation.finished.then(done, done);
+    });
+    frames = 2;
+  }
+  const requests = [...caused.work.values()].filter(({ kind, at }) => kind === 'request' && at <= watching.since + HORIZON);
+  const unfinished = document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
+  return { download: watching.download, unfinished };
+}

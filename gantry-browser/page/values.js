@@ -1,0 +1,149 @@
+// What a control holds and the state it is in. Passwords and secrets stop here.
+import { climb, focused } from './dom.js';
+import { isEditor } from './roles.js';
+import { essence, quote, shorten, tidy } from './text.js';
+
+const MOST_VALUE_CHARS = 1000;
+const MOST_OPTIONS = 10;
+
+/**
+ * Fields that were once seen to be passwords, so that "show password" reveals nothing.
+ * @type {WeakSet<Element>}
+ */
+const passwordFields = new WeakSet();
+
+/**
+ * Fields that a secret was typed into, with what to show in its place.
+ * @type {WeakMap<Element, string>}
+ */
+export const secretFields = new WeakMap();
+
+/**
+ * The letters and digits of each secret typed into this document, with what to show in its place.
+ * @type {Map<string, string>}
+ */
+export const typedSecrets = new Map();
+
+/** @param {Element} element */
+export function isPassword(element) {
+  if (passwordFields.has(element)) return true;
+  const masked =
+    (element instanceof HTMLInputElement && (element.type === 'password' || /-password/.test(element.autocomplete))) ||
+    /disc|circle|square/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
+  if (masked) passwordFields.add(element);
+  return masked;
+}
+
+/**
+ * What a field really holds. Never for output.
+ * @param {Element} element
+ */
+export function rawValue(element) {
+  if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
+  return isEditor(element) ? /** @type {HTMLElement} */ (element).innerText.replace(/\n$/, '') : '';
+}
+
+/**
+ * What to show for a field that holds a secret, whole, reformatted or cut short.
+ * @param {Element} element
+ */
+export function secretIn(element) {
+  if (!typedSecrets.size || !rawValue(element)) return undefined;
+  const held = essence(rawValue(element));
+  const copy = [...typedSecrets].find(([secret]) => held.length >= 4 && secret.startsWith(held));
+  return secretFields.get(element) ?? copy?.[1];
+}
+
+/**
+ * A control's value as it may be shown. An editor's content is read as text, since parts can be hidden.
+ * @param {Element} element
+ */
+export function shownValue(element) {
+  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'file') return [...(element.files ?? [])].map((file) => file.name).join(', ');
+    if (/^(button|checkbox|image|radio|reset|submit)$/.test(element.type)) return '';
+  }
+  const raw = rawValue(element);
+  if (raw) return secretIn(element) ?? (isPassword(element) ? '••••' : shorten(raw, MOST_VALUE_CHARS));
+  if (element instanceof HTMLProgressElement && element.position >= 0) return `${Math.round(element.position * 100)}%`;
+  if (element instanceof HTMLMeterElement) return String(element.value);
+  return tidy(element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow'));
+}
+
+/** @param {Element} element */
+export const isDisabled = (element) =>
+  climb(element, (at) => at.ariaDisabled === 'true' || (at.localName !== 'fieldset' && at.matches(':disabled'))) !== null;
+
+/** @param {Element} element */
+export const isReadOnly = (element) =>
+  /** @type {HTMLInputElement} */ (element).readOnly === true || element.ariaReadOnly === 'true';
+
+/** @param {Element} element */
+export function checkedState(element) {
+  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
+    return element.indeterminate ? 'mixed' : String(element.checked);
+  }
+  return element.ariaChecked;
+}
+
+/** @param {Element} element */
+export function expandedState(element) {
+  const details = element.localName === 'summary' && element.parentElement;
+  return details ? String(details.hasAttribute('open')) : element.ariaExpanded;
+}
+
+/**
+ * @param {HTMLSelectElement} select
+ * @param {number} most
+ */
+export function optionList(select, most) {
+  const offered = [...select.options].filter((option) => !option.matches(':disabled') && isOffered(option));
+  const labels = offered.slice(0, most).map((option) => quote(shorten(tidy(option.label), 80)));
+  return labels.join(',') + (offered.length > most ? `,+${offered.length - most}` : '');
+}
+
+/** @param {HTMLOptionElement} option */
+export const isOffered = (option) => !option.closest('option[hidden], optgroup[hidden]') && option.style.display !== 'none';
+
+/**
+ * The words that follow a control's name on its line.
+ * @param {Element} element
+ * @param {string} role
+ * @param {string} name
+ */
+export function statesOf(element, role, name) {
+  if (role === 'link') return element.ariaCurrent && element.ariaCurrent !== 'false' ? ['current'] : [];
+  const states = [];
+  const value = isEditor(element) && !secretIn(element) ? '' : shownValue(element);
+  const hint = tidy(element.getAttribute('placeholder'));
+  if (value) states.push(`value=${quote(value)}`);
+  else if (hint && hint !== name) states.push(`placeholder=${quote(shorten(hint, 200))}`);
+  if (element instanceof HTMLSelectElement && role === 'combobox' && element.length > 1) {
+    states.push(`options=${optionList(element, MOST_OPTIONS)}`);
+  }
+  if (element instanceof HTMLInputElement) {
+    if (element.type === 'file' || element.type === 'password') states.push(element.type);
+    if (element.type === 'range') states.push(`range=${Number(element.min)}..${Number(element.max || 100)}`);
+  }
+  const checked = checkedState(element);
+  const expanded = expandedState(element);
+  const flags = {
+    checked: checked === 'true',
+    mixed: checked === 'mixed',
+    pressed: element.ariaPressed === 'true',
+    selected: element instanceof HTMLOptionElement ? element.selected : element.ariaSelected === 'true',
+    expanded: expanded === 'true',
+    collapsed: expanded === 'false',
+    disabled: isDisabled(element),
+    readonly: isReadOnly(element),
+    required: !value && (element.hasAttribute('required') || element.ariaRequired === 'true'),
+    invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid'),
+    focused: role !== 'button' && element === focused(),
+  };
+  for (const [flag, on] of Object.entries(flags)) if (on) states.push(flag);
+  if (element.matches(':user-invalid:focus') && !isPassword(element) && !secretIn(element)) {
+    states.push(quote(/** @type {HTMLInputElement} */ (element).validationMessage));
+  }
+  return states;
+}

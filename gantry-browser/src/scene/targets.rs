@@ -1,0 +1,133 @@
+//! Taking charge of new tabs and out-of-process frames, before they run.
+
+use chromiumoxide_cdp::cdp::browser_protocol::{emulation, fetch, network, page, target};
+use chromiumoxide_cdp::cdp::js_protocol::runtime;
+use serde_json::Value;
+use tokio::time::Instant;
+
+use super::{Frame, Navigation, Note, Scene, State, Tab, tab_name};
+use crate::cdp::{BROWSER, text_of};
+use crate::script;
+
+impl Scene {
+    pub(crate) fn auto_attach(only: Option<&str>) -> target::SetAutoAttachParams {
+        let entry = |kind| target::FilterEntry::builder().r#type(kind).build();
+        target::SetAutoAttachParams {
+            flatten: Some(true),
+            filter: only.map(|kind| target::TargetFilter::new(vec![entry(kind)])),
+            ..target::SetAutoAttachParams::new(true, true)
+        }
+    }
+
+    /// Returns whether the target is ours.
+    pub(super) fn attached(&self, state: &mut State, parent: &str, params: &Value) -> bool {
+        let (info, session) = (&params["targetInfo"], text_of(&params["sessionId"]));
+        let id = text_of(&info["targetId"]);
+        let in_context = self.context.as_ref().is_none_or(|context| info["browserContextId"] == **context);
+        let is_tab = parent == BROWSER && info["type"] == "page" && info["subtype"].is_null() && in_context;
+        let tab = match state.sessions.get(parent) {
+            Some(tab) if info["type"] == "iframe" => tab.clone(),
+            None if is_tab && state.tab(id).is_none() => id.to_owned(),
+            _ => return false,
+        };
+        if is_tab {
+            let url = text_of(&info["url"]);
+            if state.adopting && !self.origins.shows(url) {
+                return false;
+            }
+            let is_popup = !state.adopting && !info["openerId"].is_null();
+            let navigation = is_popup.then(|| Navigation { since: Instant::now(), started: false });
+            let main = Frame { url: url.to_owned(), navigation, ..Frame::default() };
+            state.tabs.push(Tab {
+                id: tab.clone(),
+                session: session.to_owned(),
+                title: text_of(&info["title"]).to_owned(),
+                frames: [(tab.clone(), main)].into(),
+                adopted: state.adopting,
+                ..Tab::default()
+            });
+            if !state.adopting {
+                state.popup_due = None;
+                state.note(Note::Opened(tab.clone()));
+            }
+        } else if let Some(tab) = state.tab_mut(&tab) {
+            tab.frames.entry(id.to_owned()).or_default().url = text_of(&info["url"]).to_owned();
+        }
+        state.sessions.insert(session.to_owned(), tab);
+        self.prepare(session, is_tab);
+        true
+    }
+
+    fn prepare(&self, session: &str, is_tab: bool) {
+        let connection = &self.connection;
+        connection.post(session, page::EnableParams::default());
+        connection.post(session, runtime::EnableParams::default());
+        // Only the comings and goings of requests matter, so no bodies are kept.
+        let unbuffered = network::EnableParams::builder().max_total_buffer_size(1).max_resource_buffer_size(1).max_post_data_size(1);
+        connection.post(session, unbuffered.build());
+        for (source, world) in [(script::ISOLATED.as_str(), Some(script::WORLD)), (script::HOOK, None)] {
+            let script = page::AddScriptToEvaluateOnNewDocumentParams {
+                world_name: world.map(Into::into),
+                run_immediately: Some(true),
+                ..page::AddScriptToEvaluateOnNewDocumentParams::new(source)
+            };
+            connection.post(session, script);
+        }
+        self.intercept_documents(session);
+        connection.post(session, Self::auto_attach(None));
+        if self.launched {
+            connection.post(session, page::SetInterceptFileChooserDialogParams::new(true));
+        }
+        if is_tab {
+            connection.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
+        }
+        if is_tab && (self.launched || self.context.is_some()) {
+            self.set_viewport(session);
+        }
+        connection.post(session, runtime::RunIfWaitingForDebuggerParams::default());
+    }
+
+    pub(crate) fn intercept_documents(&self, session: &str) {
+        if self.origins.restricts() {
+            let documents = fetch::RequestPattern::builder().resource_type(network::ResourceType::Document).build();
+            self.connection.post(session, fetch::EnableParams::builder().pattern(documents).build());
+        }
+    }
+
+    pub(crate) fn set_viewport(&self, session: &str) {
+        let (width, height) = self.viewport;
+        self.connection.post(session, emulation::SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
+    }
+
+    pub(super) fn detached(state: &mut State, session: &str) {
+        let Some(id) = state.sessions.remove(session) else {
+            return;
+        };
+        let Some(at) = state.tabs.iter().position(|tab| tab.id == id) else {
+            return;
+        };
+        if state.tabs[at].session != session {
+            state.tabs[at].forget_worlds(|world| world.session == session);
+            return;
+        }
+        let tab = state.tabs.remove(at);
+        state.sessions.retain(|_, owner| *owner != id);
+        if !state.discarded.remove(&id) && at == 0 {
+            state.note(Note::Plain(format!("The tab {} closed.", tab_name(&tab))));
+        }
+    }
+
+    /// Closes a tab that the model has no need to hear of again.
+    pub(crate) fn discard(&self, state: &mut State, id: &str) {
+        state.discarded.insert(id.to_owned());
+        self.connection.post(BROWSER, target::CloseTargetParams::new(id.to_owned()));
+    }
+}
+
+impl Tab {
+    pub(super) fn forget_worlds(&mut self, mut gone: impl FnMut(&super::World) -> bool) {
+        for frame in self.frames.values_mut() {
+            frame.world.take_if(|world| gone(world));
+        }
+    }
+}
