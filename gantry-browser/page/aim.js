@@ -1,5 +1,20 @@
 // Finds a point where the pointer would reach the target and nothing else, scrolling if need be.
-import { areaOf, boxOf, centreOf, climb, elementAt, heightOf, holds, labelsOf, overlap, parentOf, placementOf, roomy, viewportBox, widthOf } from './dom.js';
+import {
+  areaOf,
+  boxOf,
+  centreOf,
+  climb,
+  elementAt,
+  heightOf,
+  holds,
+  labelsOf,
+  overlap,
+  parentOf,
+  placementOf,
+  roomy,
+  viewportBox,
+  widthOf,
+} from './dom.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { isControl, takesText } from './roles.js';
 import { isRestyled, scan, scrollsViewport, showsItself } from './scan.js';
@@ -22,15 +37,20 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 export function reaches(target, hit) {
   if (!hit) return false;
   const parts = [target, ...labelsOf(target)];
-  const met = climb(hit, (at) => parts.includes(at) || (isControl(at) && !isWrappedBy(target, at)) || at.localName === 'iframe');
+  const met = climb(
+    hit,
+    (at) => parts.includes(at) || (isControl(at) && !isWrappedBy(target, at)) || at.localName === 'iframe',
+  );
   if (met && parts.includes(met)) return true;
-  if (getComputedStyle(target).pointerEvents === 'none' && holds(hit, target)) return !isControl(target) || isRestyled(target);
+  if (getComputedStyle(target).pointerEvents === 'none' && holds(hit, target))
+    return !isControl(target) || isRestyled(target);
   if (met && !holds(met, target)) return false;
   // The drawing of a restyled input, or a placeholder that floats over a field.
   const wrapper = parentOf(target);
   const decorated = isRestyled(target) || takesText(target);
   if (!decorated || !wrapper || hit === wrapper || holds(hit, target)) return false;
-  const close = holds(parentOf(wrapper) ?? wrapper, hit) && areaOf(boxOf(hit)) <= Math.max(areaOf(boxOf(target)) * 3, 4000);
+  const close =
+    holds(parentOf(wrapper) ?? wrapper, hit) && areaOf(boxOf(hit)) <= Math.max(areaOf(boxOf(target)) * 3, 4000);
   return close && (holds(wrapper, hit) || wrapper.parentElement !== document.body);
 }
 
@@ -40,7 +60,11 @@ export function reaches(target, hit) {
  * @param {Element} inner
  */
 function isWrappedBy(outer, inner) {
-  return holds(outer, inner) && tidy(outer.textContent) === tidy(inner.textContent) && areaOf(boxOf(inner)) > areaOf(boxOf(outer)) / 2;
+  return (
+    holds(outer, inner) &&
+    tidy(outer.textContent) === tidy(inner.textContent) &&
+    areaOf(boxOf(inner)) > areaOf(boxOf(outer)) / 2
+  );
 }
 
 /**
@@ -111,9 +135,13 @@ function covered(title, blocker) {
   const shown = flattened(scan(viewportBox())).filter((seen) => holds(layer, seen.element));
   const words = shorten(tidy(shown.map((seen) => seen.text).join(' ')), 80);
   const control = climb(blocker, isControl);
-  const what = control && !words ? mention(control) : `${modal ? 'a dialog' : 'an overlay'}${words ? ` ${quote(words)}` : ''}`;
+  const what =
+    control && !words ? mention(control) : `${modal ? 'a dialog' : 'an overlay'}${words ? ` ${quote(words)}` : ''}`;
   const asksSomething = shown.some((seen) => isControl(seen.element));
-  return new Refusal(`${title} is covered by ${what}. Nothing was done. Deal with that first.`, asksSomething ? BRIEF : PATIENT);
+  return new Refusal(
+    `${title} is covered by ${what}. Nothing was done. Deal with that first.`,
+    asksSomething ? BRIEF : PATIENT,
+  );
 }
 
 /** @param {Element} element */
@@ -132,9 +160,15 @@ export function movesThings(animation) {
   const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
   if (!effect || animation.playState !== 'running' || animation.timeline !== document.timeline) return false;
   const left = Number(effect.getComputedTiming().endTime) - Number(animation.currentTime);
-  const cosmetic = /color|shadow|outline|background|fill|stroke|decoration|^offset$|^computedOffset$|^easing$|^composite$/i;
-  const isRipple = effect.pseudoElement || (!effect.target?.textContent && effect.target?.closest('button, a, label, [role]'));
-  return left <= 1500 && !isRipple && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !cosmetic.test(key)));
+  const cosmetic =
+    /color|shadow|outline|background|fill|stroke|decoration|^offset$|^computedOffset$|^easing$|^composite$/i;
+  const isRipple =
+    effect.pseudoElement || (!effect.target?.textContent && effect.target?.closest('button, a, label, [role]'));
+  return (
+    left <= 1500 &&
+    !isRipple &&
+    effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => !cosmetic.test(key)))
+  );
 }
 
 /**
@@ -153,7 +187,9 @@ export function aim(id, { enabled, attempt, at }) {
     const point = { x: at.x + now.left - was.left, y: at.y + now.top - was.top };
     const hit = elementAt(point);
     if (reaches(target, hit)) return { ...point, title };
-    throw hit ? covered(title, hit) : new Refusal(`${title} has left the view. Nothing was done. Take a new screenshot.`);
+    throw hit
+      ? covered(title, hit)
+      : new Refusal(`${title} has left the view. Nothing was done. Take a new screenshot.`);
   }
   const label = showsItself(target) ? undefined : labelsOf(target).find(showsItself);
   const surfaces = label ? [label, target] : [target, ...labelsOf(target)];
@@ -169,7 +205,8 @@ export function aim(id, { enabled, attempt, at }) {
   let blocker;
   const restore = scrollPositions(surfaces[0]);
   for (const block of /** @type {const} */ ([undefined, 'center', 'end', 'start'])) {
-    if (block) surfaces[0].scrollIntoView({ block, inline: block === 'center' ? 'nearest' : 'center', behavior: 'instant' });
+    if (block)
+      surfaces[0].scrollIntoView({ block, inline: block === 'center' ? 'nearest' : 'center', behavior: 'instant' });
     for (const surface of surfaces) {
       const found = clearPoint(target, surface, attempt % 3 ? attempt % 25 : 0);
       if (found.point) return { ...found.point, title, scrolled: Boolean(block) };
@@ -237,6 +274,11 @@ export const pointOf = (target) => clearPoint(target, target, 0).point ?? null;
  */
 export function checkBareSpot(point, scroll) {
   const control = climb(elementAt(point), isControl);
-  const change = control ? `${mention(control)} is there now` : (scroll.x !== scrollX || scroll.y !== scrollY) && 'the page has scrolled';
-  if (change) throw new Refusal(`The point is not what the screenshot showed: ${change}. Nothing was done. Take a new screenshot.`);
+  const change = control
+    ? `${mention(control)} is there now`
+    : (scroll.x !== scrollX || scroll.y !== scrollY) && 'the page has scrolled';
+  if (change)
+    throw new Refusal(
+      `The point is not what the screenshot showed: ${change}. Nothing was done. Take a new screenshot.`,
+    );
 }

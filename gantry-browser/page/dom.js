@@ -67,7 +67,7 @@ export function queryDeep(selector, root = document, found = /** @type {Element[
  * @param {(root: ShadowRoot) => Element | null} next
  */
 function descend(element, next) {
-  for (let root; element && (root = rootOf(element)); ) {
+  for (let root; element && (root = rootOf(element));) {
     const inner = next(root);
     if (!inner || inner === element || !root.contains(inner)) break;
     element = inner;
@@ -101,7 +101,7 @@ export function referenced(element, attribute) {
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
  */
-export const labelsOf = (element) => [...(/** @type {HTMLInputElement} */ (element).labels ?? [])];
+export const labelsOf = (element) => [.../** @type {HTMLInputElement} */ ((element).labels ?? [])];
 
 /** @returns {Box} */
 export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });

@@ -96,9 +96,16 @@ export function rowDrift(was, now, ticks) {
   if (!changes.length) return 'same';
   if (!stillApart) {
     const timeOnly = changes.every(({ text, next, unique }) => !unique && passes(text, next));
-    const numbered = was.texts.every((text) => !isWordy(text) || changes.some((c) => c.text === text && passes(text, c.next)) || was.peers.some((peer) => peer.includes(text)));
+    const numbered = was.texts.every(
+      (text) =>
+        !isWordy(text) ||
+        changes.some((c) => c.text === text && passes(text, c.next)) ||
+        was.peers.some((peer) => peer.includes(text)),
+    );
     const keptNumber = was.texts.some((text) => /^\W?\d+$/.test(text) && now.texts.includes(text));
-    return timeOnly || (numbered && keptNumber && changes.every(({ text, next }) => passes(text, next))) ? 'same' : 'other';
+    return timeOnly || (numbered && keptNumber && changes.every(({ text, next }) => passes(text, next)))
+      ? 'same'
+      : 'other';
   }
   return worst(changes.map(({ text, next, place, unique }) => (unique ? ticks.judge(place, text, next) : 'same')));
 }
@@ -113,7 +120,8 @@ export function isRecycled(was, now) {
   const telling = changes.filter(({ text, next }) => !passes(text, next));
   if (!telling.length) return false;
   const title = was.texts.find((text) => isWordy(text) && !was.peers.some((peer) => peer.includes(text)));
-  const movedAway = (/** @type {string} */ text) => /\p{L}/u.test(text) && now.peers.some((peer) => peer.includes(text));
+  const movedAway = (/** @type {string} */ text) =>
+    /\p{L}/u.test(text) && now.peers.some((peer) => peer.includes(text));
   return (
     (!stillApart && telling.some(({ text }) => isWordy(text))) ||
     telling.some(({ text, unique }) => unique && ((text === title && was.peers.length > 0) || movedAway(text)))
@@ -126,7 +134,11 @@ export function isRecycled(was, now) {
  * @param {Ticks} ticks
  */
 export const captionDrift = (was, now, ticks) =>
-  worst(was.captions.map((text, i) => (!text || now.captions.includes(text) ? 'same' : ticks.judge(`caption ${i}`, text, now.captions[i] ?? ''))));
+  worst(
+    was.captions.map((text, i) =>
+      !text || now.captions.includes(text) ? 'same' : ticks.judge(`caption ${i}`, text, now.captions[i] ?? ''),
+    ),
+  );
 
 /**
  * A name may count seconds or unread items. Any other number in it is part of what it means.
@@ -138,7 +150,8 @@ export const captionDrift = (was, now, ticks) =>
 export function nameDrift(was, now, ticks) {
   if (was === now) return 'same';
   /** @param {string} name */
-  const timeless = (name) => name.replace(/\d+(?::\d\d)+|[\d.]+ ?(?:s|secs?|seconds?)\b|\(\d+\)|\d+ ?\p{L}+ ago/giu, '#');
+  const timeless = (name) =>
+    name.replace(/\d+(?::\d\d)+|[\d.]+ ?(?:s|secs?|seconds?)\b|\(\d+\)|\d+ ?\p{L}+ ago/giu, '#');
   if (timeless(was) !== timeless(now)) return 'other';
   // "Delete (3)" and "Book 10:30" look like counters, so they must be seen to run.
   return /\(\d+\)|\d:\d/.test(was) ? ticks.judge('name', was.replace(/[()]/g, ''), now.replace(/[()]/g, '')) : 'same';

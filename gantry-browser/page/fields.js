@@ -6,7 +6,17 @@ import { controlName } from './names.js';
 import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
 import { isControl, isEditor, roleOf, takesText } from './roles.js';
 import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
-import { expandedState, isOffered, isPassword, isReadOnly, optionList, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
+import {
+  expandedState,
+  isOffered,
+  isPassword,
+  isReadOnly,
+  optionList,
+  rawValue,
+  secretFields,
+  shownValue,
+  typedSecrets,
+} from './values.js';
 
 /** @type {Record<string, string>} */
 const SET_FORMATS = {
@@ -40,14 +50,18 @@ function fieldFor(element, fits) {
 export function fieldRef(id, action) {
   const entry = entryOf(id);
   const element = verified(entry);
-  const fits = action === 'type' ? (/** @type {Element} */ at) => takesText(at) && at.checkVisibility() : (/** @type {Element} */ at) => at instanceof HTMLSelectElement;
+  const fits =
+    action === 'type'
+      ? (/** @type {Element} */ at) => takesText(at) && at.checkVisibility()
+      : (/** @type {Element} */ at) => at instanceof HTMLSelectElement;
   const field = fieldFor(element, fits) ?? (action === 'type' && climb(element, isEditor));
   if (!field && action === 'type' && !takesText(element)) {
     const hint = element instanceof HTMLSelectElement ? 'Use browser_select.' : 'Choose a text field.';
     throw new Refusal(`${titleOf(entry)} does not take text. Nothing was done. ${hint}`);
   }
   const native = Boolean(field);
-  if (!field || field === element) return { id, native, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
+  if (!field || field === element)
+    return { id, native, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
   return { id: new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true), native, open: false };
 }
 
@@ -69,7 +83,13 @@ function boxesFrom(field) {
 }
 
 /** The edit under way. */
-let edit = { field: /** @type {Element} */ (document.documentElement), text: '', before: /** @type {string[]} */ ([]), taken: '', secret: '' };
+let edit = {
+  field: /** @type {Element} */ (document.documentElement),
+  text: '',
+  before: /** @type {string[]} */ ([]),
+  taken: '',
+  secret: '',
+};
 
 /**
  * Focuses the field and selects its content, so that the driver's one insertion replaces it.
@@ -108,14 +128,19 @@ export function beginTyping(id, text, shownAs) {
     // These take keys in the order of the locale, so the value is set whole.
     const trial = /** @type {HTMLInputElement} */ (field.cloneNode());
     trial.value = field.type === 'datetime-local' ? text.replace(' ', 'T') : text;
-    const fits = field.type === 'range' ? Number(trial.value) === Number(text) : essence(trial.value).replace('t', '').startsWith(essence(text).replace('t', '').slice(0, 4));
+    const fits =
+      field.type === 'range'
+        ? Number(trial.value) === Number(text)
+        : essence(trial.value).replace('t', '').startsWith(essence(text).replace('t', '').slice(0, 4));
     if (!fits || (text && !trial.value)) throw new Refusal(`${title} takes ${format}. Nothing was typed.`);
-    if (trial.validity.rangeOverflow || trial.validity.rangeUnderflow) throw new Refusal(`${title}: ${trial.validationMessage} Nothing was typed.`);
+    if (trial.validity.rangeOverflow || trial.validity.rangeUnderflow)
+      throw new Refusal(`${title}: ${trial.validationMessage} Nothing was typed.`);
     field.value = trial.value;
     announce(field);
     return { insert: null, rest: '' };
   }
-  if (field.type === 'number' && text && !Number.isFinite(Number(text))) throw new Refusal(`${title} takes a number. Nothing was typed.`);
+  if (field.type === 'number' && text && !Number.isFinite(Number(text)))
+    throw new Refusal(`${title} takes a number. Nothing was typed.`);
   return insertInto(field, field instanceof HTMLInputElement ? text.replace(/\s*\n\s*/g, ' ') : text, entry);
 }
 
@@ -140,7 +165,8 @@ function insertInto(field, text, entry) {
  */
 export function continueTyping(id, rest) {
   const box = focused();
-  if (!(box instanceof HTMLInputElement) || boxesFrom(edit.field).indexOf(box) < 1 || box.maxLength < 1) return { insert: null, rest: '' };
+  if (!(box instanceof HTMLInputElement) || boxesFrom(edit.field).indexOf(box) < 1 || box.maxLength < 1)
+    return { insert: null, rest: '' };
   if (edit.secret) secretFields.set(box, edit.secret);
   return insertInto(box, rest.replace(/^[\s/.-]+/, ''), entryOf(id));
 }
@@ -164,9 +190,15 @@ function standsFor(typed, held) {
     return Math.abs(Number(typed) - Number(held)) <= (places ? 0.5 * 10 ** -places : 0);
   }
   if (/^\d+$/.test(typed) && /^\d+$/.test(held)) return BigInt(typed) === BigInt(held);
-  const parts = (/** @type {string} */ text) => text.split(/[^\p{L}\p{N}]+/u).map((part) => essence(part).replace(/^0+/, '')).sort().join();
+  const parts = (/** @type {string} */ text) =>
+    text
+      .split(/[^\p{L}\p{N}]+/u)
+      .map((part) => essence(part).replace(/^0+/, ''))
+      .sort()
+      .join();
   // A phone number may lose its country or trunk prefix.
-  const national = /^\d{7,}$/.test(have) && /^(\+|0)/.test(typed) && wanted.endsWith(have) && wanted.length - have.length <= 3;
+  const national =
+    /^\d{7,}$/.test(have) && /^(\+|0)/.test(typed) && wanted.endsWith(have) && wanted.length - have.length <= 3;
   return have.includes(wanted) || parts(typed) === parts(held) || national;
 }
 
@@ -186,7 +218,9 @@ export function endTyping(id) {
   }
   acceptChange(field, true);
   const boxes = field.isConnected ? boxesFrom(field) : [field];
-  const changed = boxes.filter((box, i) => i === 0 || rawValue(box) !== before[i] || (rawValue(box) && rawValue(field).length < 7));
+  const changed = boxes.filter(
+    (box, i) => i === 0 || rawValue(box) !== before[i] || (rawValue(box) && rawValue(field).length < 7),
+  );
   const held = field.isConnected ? rawValue(field) : taken;
   const spread = !standsFor(text, held) && changed.length > 1 && standsFor(text, changed.map(rawValue).join(''));
   if (secret) for (const box of spread ? changed : [field]) secretFields.set(box, secret);
@@ -195,12 +229,20 @@ export function endTyping(id) {
   const accepted = isPassword(field) && !spread ? held === text || held.trim() === text.trim() : standsFor(text, held);
   if (!spread && !accepted) {
     const around = field.parentElement?.parentElement ?? field.parentElement;
-    const becameTag = !held && around instanceof HTMLElement && /[,;\s]$|,/.test(text) && text.split(/[,;]/).every((part) => essence(around.innerText).includes(essence(part)));
+    const becameTag =
+      !held &&
+      around instanceof HTMLElement &&
+      /[,;\s]$|,/.test(text) &&
+      text.split(/[,;]/).every((part) => essence(around.innerText).includes(essence(part)));
     if (becameTag) return { note: ', which turned it into a tag' };
     const outcome = hidden ? `holds ${held ? 'something else' : 'nothing'}` : held ? `holds ${shown}` : 'is empty';
     return { rejected: `${titleOf(entry)} did not accept the text, and now ${outcome}.`, note: '' };
   }
-  let note = spread ? `, spread over ${changed.length} fields: ${shown}` : held === text || hidden ? '' : `, which now holds ${shown}`;
+  let note = spread
+    ? `, spread over ${changed.length} fields: ${shown}`
+    : held === text || hidden
+      ? ''
+      : `, which now holds ${shown}`;
   const now = focused();
   if (now && !changed.some((box) => holds(box, now))) note += `. The focus then moved to ${mention(now)}`;
   return { note };
@@ -234,14 +276,21 @@ export function beginChoosing(id, label, byKey) {
   const entry = entryOf(id);
   const select = /** @type {HTMLSelectElement} */ (verified(entry));
   const offered = [...select.options].filter(isOffered);
-  const group = (/** @type {HTMLOptionElement} */ option) => `${tidy(option.closest('optgroup')?.label)} > ${tidy(option.label)}`;
+  const group = (/** @type {HTMLOptionElement} */ option) =>
+    `${tidy(option.closest('optgroup')?.label)} > ${tidy(option.label)}`;
   let fitting = theOption(offered, (option) => tidy(option.label), label);
   if (!fitting.length) fitting = offered.filter((option) => option.value === label || group(option) === label);
-  if (!fitting.length) throw new Refusal(`${titleOf(entry)} has no option ${quote(label)}. It has ${optionList(select, 60) || 'none'}.`, 500);
+  if (!fitting.length)
+    throw new Refusal(
+      `${titleOf(entry)} has no option ${quote(label)}. It has ${optionList(select, 60) || 'none'}.`,
+      500,
+    );
   const usable = fitting.filter((option) => !option.matches(':disabled'));
   if (!usable.length) throw new Refusal(`The option ${quote(label)} is disabled. Nothing was done.`, 500);
   if (new Set(usable.map((option) => option.value)).size > 1) {
-    throw new Refusal(`Several options read ${quote(label)}. Nothing was done. Ask for ${usable.map((option) => quote(option.closest('optgroup') ? group(option) : option.value)).join(' or ')}.`);
+    throw new Refusal(
+      `Several options read ${quote(label)}. Nothing was done. Ask for ${usable.map((option) => quote(option.closest('optgroup') ? group(option) : option.value)).join(' or ')}.`,
+    );
   }
   chosen = usable[0];
   select.focus({ preventScroll: true });
@@ -250,7 +299,13 @@ export function beginChoosing(id, label, byKey) {
     const option = select.options[/** @type {HTMLOptionElement} */ (chosen).index + step];
     return option && isOffered(option) && !option.matches(':disabled');
   });
-  if (byKey && neighbour && roleOf(select) === 'combobox' && focused() === select && getComputedStyle(select).appearance !== 'base-select') {
+  if (
+    byKey &&
+    neighbour &&
+    roleOf(select) === 'combobox' &&
+    focused() === select &&
+    getComputedStyle(select).appearance !== 'base-select'
+  ) {
     select.selectedIndex = chosen.index + neighbour;
     expect({ input: 'keys', entry, field: select, quietKeys: true });
     return neighbour < 0 ? 'ArrowDown' : 'ArrowUp';
@@ -267,7 +322,9 @@ export function endChoosing(id) {
   const label = tidy(chosen?.label);
   const now = entry.element instanceof HTMLSelectElement ? [...entry.element.selectedOptions] : [];
   if (entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
-    throw new Refusal(`${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`);
+    throw new Refusal(
+      `${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`,
+    );
   }
 }
 
@@ -280,14 +337,22 @@ export function optionRef(id, label) {
   const entry = entryOf(id);
   const { element } = entry;
   const lists = [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
-  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) => option.checkVisibility({ visibilityProperty: true }));
+  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
+    option.checkVisibility({ visibilityProperty: true }),
+  );
   const own = all.filter((option) => lists.some((list) => holds(list, option)));
   const options = own.length || lists.length > 1 ? own : all;
   const nameOfOption = (/** @type {Element} */ option) => controlName(option, roleOf(option));
   const fitting = theOption(options, nameOfOption, label);
   if (fitting.length === 1) return new Look().ref(fitting[0], roleOf(fitting[0]), nameOfOption(fitting[0]), true);
-  const offered = options.slice(0, 40).map((option) => quote(shorten(nameOfOption(option), 80))).join(',');
-  throw new Refusal(`${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`, 500);
+  const offered = options
+    .slice(0, 40)
+    .map((option) => quote(shorten(nameOfOption(option), 80)))
+    .join(',');
+  throw new Refusal(
+    `${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`,
+    500,
+  );
 }
 
 /**
@@ -311,10 +376,22 @@ export function fileInput(id) {
 export function checkFiles(input, files) {
   if (input.matches(':disabled')) throw new Refusal('The file input is disabled. Nothing was uploaded.');
   if (files.length > 1 && !input.multiple) throw new Refusal('The input takes one file. Nothing was uploaded.');
-  const accepted = input.accept.toLowerCase().split(',').map(tidy).filter((kind) => /^\.|\//.test(kind));
+  const accepted = input.accept
+    .toLowerCase()
+    .split(',')
+    .map(tidy)
+    .filter((kind) => /^\.|\//.test(kind));
   /** @type {(file: {name: string, type: string}, kind: string) => boolean} */
   const isKind = ({ name, type }, kind) =>
-    kind === '*/*' || (kind.startsWith('.') ? name.toLowerCase().endsWith(kind) : kind.endsWith('/*') ? type.startsWith(kind.slice(0, -1)) : type === kind);
+    kind === '*/*' ||
+    (kind.startsWith('.')
+      ? name.toLowerCase().endsWith(kind)
+      : kind.endsWith('/*')
+        ? type.startsWith(kind.slice(0, -1))
+        : type === kind);
   const unwanted = accepted.length && files.find((file) => !accepted.some((kind) => isKind(file, kind)));
-  if (unwanted) throw new Refusal(`The input accepts only ${quote(accepted.join(', '))}, not ${quote(unwanted.name)}. Nothing was uploaded.`);
+  if (unwanted)
+    throw new Refusal(
+      `The input accepts only ${quote(accepted.join(', '))}, not ${quote(unwanted.name)}. Nothing was uploaded.`,
+    );
 }

@@ -30,7 +30,10 @@ const MOST_HITS = 10;
  * @param {Seen[]} list
  * @returns {string}
  */
-const allText = (list) => joinRuns(list).map((seen) => (seen.role === 'text' ? seen.text : allText(seen.children))).join(' ');
+const allText = (list) =>
+  joinRuns(list)
+    .map((seen) => (seen.role === 'text' ? seen.text : allText(seen.children)))
+    .join(' ');
 
 /** The whole page, as candidates and as the text inside each element. */
 export class Index {
@@ -62,11 +65,14 @@ export class Index {
       }
       next++;
       const isControl = CONTROL_ROLES.has(role);
-      const content = seen.children.length && (isControl || seen.pressable || role === 'heading') ? tidy(allText(seen.children)) : '';
+      const content =
+        seen.children.length && (isControl || seen.pressable || role === 'heading') ? tidy(allText(seen.children)) : '';
       const label = isControl ? controlName(element, role) : nameOf(element, false);
       const name = label || (isControl ? '' : content);
-      const unlabelled = isControl && (!label || element.hasAttribute('placeholder')) && role !== 'button' && role !== 'link';
-      const nearby = unlabelled && (FIELD_ROLES.has(role) ? before || this.texts.at(-1)?.text : tidy(list[next]?.text) || before);
+      const unlabelled =
+        isControl && (!label || element.hasAttribute('placeholder')) && role !== 'button' && role !== 'link';
+      const nearby =
+        unlabelled && (FIELD_ROLES.has(role) ? before || this.texts.at(-1)?.text : tidy(list[next]?.text) || before);
       const value = FIELD_ROLES.has(role) ? tidy(shownValue(element)) : '';
       const aliases = [FIELD_ROLES.has(role) ? '' : content, tidy(element.getAttribute('placeholder')), nearby || ''];
       const weight = isControl ? 4 : seen.pressable ? 3 : label ? 2 : 1;
@@ -91,7 +97,8 @@ export class Index {
     this.candidates.push({ seen: run, role: 'text', name: text, aliases: [], weight: 1 });
     for (const piece of pieces) {
       const name = tidy(piece.text);
-      if (name && piece.element !== run.element) this.candidates.push({ seen: piece, role: 'text', name, aliases: [], weight: 0 });
+      if (name && piece.element !== run.element)
+        this.candidates.push({ seen: piece, role: 'text', name, aliases: [], weight: 0 });
     }
   }
 
@@ -123,7 +130,8 @@ export class Index {
       const texts = flat.own.flatMap((node) => (node instanceof Element ? this.textsIn(node) : tidy(node.textContent)));
       yield { holder: element, texts: texts.filter((text) => own.has(text)) };
     }
-    for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at)) yield { holder: at, texts: this.textsIn(at) };
+    for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at))
+      yield { holder: at, texts: this.textsIn(at) };
   }
 
   /**
@@ -145,7 +153,11 @@ export class Index {
     const judged = new Map();
     /** @param {string[]} texts */
     const nearness = (texts) => {
-      if (!judged.has(texts)) judged.set(texts, texts.reduce((most, text) => Math.max(most, match(text)), match(texts.join(' '))));
+      if (!judged.has(texts))
+        judged.set(
+          texts,
+          texts.reduce((most, text) => Math.max(most, match(text)), match(texts.join(' '))),
+        );
       return judged.get(texts) ?? Match.none;
     };
     for (const hit of hits) {
@@ -172,7 +184,9 @@ export class Index {
    */
   heads(holder, match, hit) {
     const texts = this.textsIn(holder);
-    return match(nameOf(holder, false)) > 0 || (match(texts[0] ?? '') > 0 && hit.seen.element.closest('tr, li') === null);
+    return (
+      match(nameOf(holder, false)) > 0 || (match(texts[0] ?? '') > 0 && hit.seen.element.closest('tr, li') === null)
+    );
   }
 
   /**
@@ -206,7 +220,10 @@ export class Index {
     const acting = hits.filter((hit) => hit.weight > 2 && hit.fit >= Match.loosely).slice(0, 200);
     /** @param {Hit} text */
     const standsFor = (text) =>
-      acting.some(({ seen }) => holds(seen.element, text.seen.element) || text.seen.element.closest('label')?.control === seen.element);
+      acting.some(
+        ({ seen }) =>
+          holds(seen.element, text.seen.element) || text.seen.element.closest('label')?.control === seen.element,
+      );
     hits = hits.filter((hit) => hit.role !== 'text' || !standsFor(hit));
     if (within) hits = this.narrow(hits, within);
     const ranked = hits.map((hit) => ({ hit, rank: rankOf(hit) }));
@@ -259,12 +276,17 @@ export function find(asked, exact) {
   if (exact) hits = hits.filter((hit) => hit.fit >= Match.loosely && (!asked.within || hit.near >= Match.words));
   const look = new Look();
   const found = hits.slice(0, MOST_HITS).map((hit) => {
-    const at = hit.name.length > 160 ? Math.max(0, hit.name.toLowerCase().indexOf(tidy(asked.name).toLowerCase()) - 40) : 0;
+    const at =
+      hit.name.length > 160 ? Math.max(0, hit.name.toLowerCase().indexOf(tidy(asked.name).toLowerCase()) - 40) : 0;
     const excerpt = at && hit.role === 'text' ? `…${hit.name.slice(hit.name.lastIndexOf(' ', at) + 1)}` : hit.name;
     const { id, line } = refLine(look, hit.seen, hit.role, hit.role === 'text' ? shorten(excerpt, 160) : hit.name);
     const repeated = hits.some((other) => other !== hit && other.name === hit.name) || asked.within;
     const [around] = repeated ? index.context(hit) : [];
-    return { id, line: around ? `${line} in ${quote(shorten(around.slice(0, 3).join(' '), 80))}` : line, rank: rankOf(hit) };
+    return {
+      id,
+      line: around ? `${line} in ${quote(shorten(around.slice(0, 3).join(' '), 80))}` : line,
+      rank: rankOf(hit),
+    };
   });
   return { found, total: hits.length, frames: index.frames(look) };
 }
@@ -309,7 +331,15 @@ export function whereShown(text, container) {
   for (const { element, text: have } of texts) if (match(have) > best.fit) best = { fit: match(have), element };
   if (!best.element && match(texts.map((each) => each.text).join(' ')) > Match.inNumber) {
     // The text runs across a link or cells.
-    best.element = texts.find((_, i) => match(texts.slice(Math.max(0, i - 8), i + 1).map((each) => each.text).join(' ')) > Match.inNumber)?.element;
+    best.element = texts.find(
+      (_, i) =>
+        match(
+          texts
+            .slice(Math.max(0, i - 8), i + 1)
+            .map((each) => each.text)
+            .join(' '),
+        ) > Match.inNumber,
+    )?.element;
   }
   return { index, element: best.element };
 }

@@ -20,7 +20,16 @@ import { isDisabled } from './values.js';
  * @property {number} until
  */
 
-const POINTER_EVENTS = ['pointerdown', 'mousedown', 'pointerup', 'mouseup', 'click', 'auxclick', 'dblclick', 'contextmenu'];
+const POINTER_EVENTS = [
+  'pointerdown',
+  'mousedown',
+  'pointerup',
+  'mouseup',
+  'click',
+  'auxclick',
+  'dblclick',
+  'contextmenu',
+];
 const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
 /** A driver that went away must not leave the page deaf. */
 const LIFETIME = 10000;
@@ -42,7 +51,12 @@ function checkPointer(guard, event) {
       throw new Refusal(`${titleOf(entry)} moved or was covered as the pointer arrived`);
     }
     Object.assign(guard, { state: 'landed', box: boxOf(target) });
-  } else if (guard.state === 'landed' && entry && !guard.clicked && (event.type === 'pointerup' || event.type === 'click')) {
+  } else if (
+    guard.state === 'landed' &&
+    entry &&
+    !guard.clicked &&
+    (event.type === 'pointerup' || event.type === 'click')
+  ) {
     if (movedRow(entry)) throw new Refusal(`${titleOf(entry)} changed rows in the middle of the click`);
     guard.clicked = event.type === 'click' && reaches(entry.element, elementAt({ x: event.clientX, y: event.clientY }));
   }
@@ -103,7 +117,8 @@ export function verdict() {
   if (guard.input === 'pointer' && guard.state === 'landed' && !guard.clicked && guard.entry && target?.isConnected) {
     const [was, now] = [guard.box, boxOf(target)];
     const slid = was && now.right > now.left && Math.abs(was.left - now.left) + Math.abs(was.top - now.top) > 4;
-    if (slid) return { state: 'spoiled', cause: `${titleOf(guard.entry)} moved while it was pressed, so it got no click` };
+    if (slid)
+      return { state: 'spoiled', cause: `${titleOf(guard.entry)} moved while it was pressed, so it got no click` };
   }
   return { state: guard.state, cause: guard.cause };
 }

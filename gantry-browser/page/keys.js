@@ -47,7 +47,9 @@ export function beginPress(id, { named, harmless }) {
   } else if (entry) {
     let target = entry.element;
     const stolen = (/** @type {string} */ by) =>
-      new Refusal(`The focus moved from ${titleOf(entry)} to ${by}. No key was pressed. Give a ref to say where the key goes.`);
+      new Refusal(
+        `The focus moved from ${titleOf(entry)} to ${by}. No key was pressed. Give a ref to say where the key goes.`,
+      );
     if (!document.hasFocus()) throw stolen('another frame');
     const replaced = !target.isConnected && left.focus === target;
     if (replaced || (now === target && takesText(target))) target = verified(entry);

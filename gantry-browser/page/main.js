@@ -2,7 +2,18 @@
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, listening } from './bridge.js';
 import { boxOf, focused, queryDeep, roomy } from './dom.js';
-import { beginChoosing, beginTyping, checkFiles, continueTyping, endChoosing, endTyping, fieldRef, fileInput, noteTaken, optionRef } from './fields.js';
+import {
+  beginChoosing,
+  beginTyping,
+  checkFiles,
+  continueTyping,
+  endChoosing,
+  endTyping,
+  fieldRef,
+  fileInput,
+  noteTaken,
+  optionRef,
+} from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
 import { beginPress, noteFocus } from './keys.js';
@@ -27,8 +38,16 @@ function aimAt(id, needs) {
   const field = focused();
   // Leaving a field can show a message, which moves the target between press and release.
   const leavesField = field !== null && field !== entry.element && takesText(field);
-  const options = entry.element instanceof HTMLSelectElement && roleOf(entry.element) === 'combobox' ? optionList(entry.element, 100) : null;
-  return { ...aimed, leavesField, options, swallows: entry.element.matches('embed, object, iframe, select, video, audio') };
+  const options =
+    entry.element instanceof HTMLSelectElement && roleOf(entry.element) === 'combobox'
+      ? optionList(entry.element, 100)
+      : null;
+  return {
+    ...aimed,
+    leavesField,
+    options,
+    swallows: entry.element.matches('embed, object, iframe, select, video, audio'),
+  };
 }
 
 /**
@@ -38,7 +57,8 @@ function aimAt(id, needs) {
 function secretBoxes(secrets) {
   const wanted = secrets.map(essence).filter((secret) => secret.length >= 4);
   const shows = (/** @type {string} */ text) => wanted.some((secret) => essence(text).includes(secret));
-  const ownText = (/** @type {Element} */ element) => [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
+  const ownText = (/** @type {Element} */ element) =>
+    [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
   if (!wanted.length && !typedSecrets.size) return [];
   const holders = queryDeep('*').filter((element) => secretIn(element) || shows(rawValue(element) || ownText(element)));
   return holders.map(boxOf).filter(roomy);
@@ -47,7 +67,9 @@ function secretBoxes(secrets) {
 /** @param {string} text */
 function withoutPasswords(text) {
   const passwords = queryDeep('input').filter(isPassword).map(rawValue).filter(Boolean);
-  return passwords.flatMap((value) => [value, JSON.stringify(value).slice(1, -1)]).reduce((rest, value) => rest.replaceAll(value, '••••'), text);
+  return passwords
+    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
+    .reduce((rest, value) => rest.replaceAll(value, '••••'), text);
 }
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
@@ -81,7 +103,8 @@ const methods = {
   dropped: () => drop.happened,
   isFrame: (id) => roleOf(entryOf(id).element) === 'frame',
   storedItems: () => Object.entries(localStorage),
-  storeItems: (/** @type {[string, string][]} */ items) => items.forEach(([key, value]) => localStorage.setItem(key, value)),
+  storeItems: (/** @type {[string, string][]} */ items) =>
+    items.forEach(([key, value]) => localStorage.setItem(key, value)),
   nextFrame: () => nextFrame().then(() => {}),
   settle,
   noteTaken,
@@ -117,7 +140,10 @@ function call(method, numbers, args) {
   if (numbers) renumber(...numbers);
   /** @param {object} outcome */
   const reply = (outcome) =>
-    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0 }).replace(ESCAPES, wellFormed);
+    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0 }).replace(
+      ESCAPES,
+      wellFormed,
+    );
   try {
     const value = methods[method](...args);
     return value instanceof Promise ? value.then((settled) => reply({ value: settled })) : reply({ value });

@@ -39,7 +39,9 @@ export function joinRuns(list) {
       joined.push(seen.role === 'text' ? { ...seen } : seen);
       continue;
     }
-    last.element = last.text.trim() ? (climb(last.element, (at) => at.contains(seen.element)) ?? last.element) : seen.element;
+    last.element = last.text.trim()
+      ? (climb(last.element, (at) => at.contains(seen.element)) ?? last.element)
+      : seen.element;
     last.text += seen.text;
   }
   return joined;
@@ -47,7 +49,12 @@ export function joinRuns(list) {
 
 /** @param {Seen} run */
 export const textOf = (run) =>
-  run.preformatted ? drawn(run.text).replace(/[^\S\n]+(?=\n)/g, '').replace(/\u00a0/g, ' ').trim() : tidy(run.text);
+  run.preformatted
+    ? drawn(run.text)
+        .replace(/[^\S\n]+(?=\n)/g, '')
+        .replace(/\u00a0/g, ' ')
+        .trim()
+    : tidy(run.text);
 
 /**
  * Whether one listener on `element` serves a series of like children, each a choice of its own.
@@ -75,7 +82,8 @@ function pressableItems(seen) {
   const label = nameOf(element, false);
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
-  const leads = children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
+  const leads =
+    children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
   const name = label || (leads ? children[0].name : '');
   const rest = leads && children[0].name === name ? children.slice(1) : children;
   return [{ seen, role, name, acts: true, children: rest }];
@@ -107,7 +115,9 @@ function controlItem(seen) {
 function itemsOf(seen, chosen) {
   const { element, role } = seen;
   /** @type {(name: string, children: Item[], acts?: boolean) => Item[]} */
-  const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [{ seen, role, name, acts, children }];
+  const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [
+    { seen, role, name, acts, children },
+  ];
   if (role === 'text') return textOf(seen) ? item(textOf(seen), []) : [];
   if (CONTROL_ROLES.has(role)) return [controlItem(seen)];
   if (role === 'clickable' || role === 'draggable') return pressableItems(seen);
@@ -119,12 +129,14 @@ function itemsOf(seen, chosen) {
     return children.length ? children : [{ seen, role: 'text', name: '', acts: false, children }];
   }
   if (role === 'row' || role === 'listitem') {
-    while (children.length && isText(children[children.length - 1]) && !children[children.length - 1].name) children.pop();
+    while (children.length && isText(children[children.length - 1]) && !children[children.length - 1].name)
+      children.pop();
     const acts = !plain || (chosen && !anyActs(children));
     const nests = children.some((child) => child.role === 'row' || child.role === 'listitem');
     if (acts && !children.length) return item(nameOf(element, false), [], true);
     if (!acts && (children.length < 2 || (role === 'listitem' && !nests && !children.some(isText)))) return children;
-    if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link')) return children;
+    if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link'))
+      return children;
     return item('', children, acts);
   }
   if (role === 'heading') {
@@ -133,7 +145,12 @@ function itemsOf(seen, chosen) {
   }
   const name = nameOf(element, false);
   if (role === 'generic') {
-    const isIcon = name && !children.length && element.matches('svg, i, span') && widthOf(seen.box) < 100 && heightOf(seen.box) < 100;
+    const isIcon =
+      name &&
+      !children.length &&
+      element.matches('svg, i, span') &&
+      widthOf(seen.box) < 100 &&
+      heightOf(seen.box) < 100;
     return isIcon ? [{ seen, role: 'img', name, acts: false, children }] : children;
   }
   if (role === 'img') return name || !plain ? item(name, children) : children;
@@ -149,7 +166,13 @@ export function outline(list, chosen = false) {
   const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
   /** @type {(text: Item, other: Item | undefined) => boolean} */
   const labels = (text, other) =>
-    other !== undefined && other.acts && other.name === text.name && other.role !== 'link' && text.seen.element.localName !== 'td' &&
+    other !== undefined &&
+    other.acts &&
+    other.name === text.name &&
+    other.role !== 'link' &&
+    text.seen.element.localName !== 'td' &&
     (other.role !== 'button' || text.seen.element.closest('label') !== null);
-  return items.filter((item, i) => !(isText(item) && item.name && (labels(item, items[i + 1]) || labels(item, items[i - 1]))));
+  return items.filter(
+    (item, i) => !(isText(item) && item.name && (labels(item, items[i + 1]) || labels(item, items[i - 1]))),
+  );
 }

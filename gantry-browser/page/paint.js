@@ -144,7 +144,9 @@ function liesAbove(cover, element, layer, box) {
     const [over, under] = [stack.indexOf(cover.element), stack.findIndex((at) => holds(at, element))];
     // What ignores the pointer is in no stack: then only plain cases are decided.
     const plainly = () =>
-      !layer && !(Number(getComputedStyle(cover.element).zIndex) < 0) && getComputedStyle(cover.element).position === 'fixed';
+      !layer &&
+      !(Number(getComputedStyle(cover.element).zIndex) < 0) &&
+      getComputedStyle(cover.element).position === 'fixed';
     above = over < 0 ? cover.opaque && plainly() && !cover.element.closest('[inert]') : under < 0 || over < under;
     if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
       above = getComputedStyle(element).pointerEvents !== 'none' || !layer;

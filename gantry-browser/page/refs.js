@@ -74,9 +74,11 @@ let sweepAt = MOST_DEAD_ENTRIES;
  */
 function sightOf(element, reader, knownName) {
   const role = roleOf(element);
-  if (CONTROL_ROLES.has(role)) return { role, name: knownName ?? controlName(element, role), around: reader.read(element, false) };
+  if (CONTROL_ROLES.has(role))
+    return { role, name: knownName ?? controlName(element, role), around: reader.read(element, false) };
   const texts = reader.texts(element);
-  const name = nameOf(element, false) || (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
+  const name =
+    nameOf(element, false) || (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
   return { role, name: name ?? '', around: reader.read(element, true) };
 }
 
@@ -129,7 +131,12 @@ export class Look {
       lastLook: 0,
       recycled: false,
     };
-    Object.assign(entry, { element, sight, lastLook: this.number, label: name ? `${role} ${quote(shorten(name, 60))}` : role });
+    Object.assign(entry, {
+      element,
+      sight,
+      lastLook: this.number,
+      label: name ? `${role} ${quote(shorten(name, 60))}` : role,
+    });
     entry.ticks.rest();
     entries.set(entry.id, entry);
     entryOfElement.set(element, entry);
@@ -178,16 +185,30 @@ export function mention(element) {
 function mismatch(entry, element, reader) {
   const was = entry.sight;
   const now = sightOf(element, reader);
-  const renamed = () => (CONTROL_ROLES.has(now.role) ? `now reads ${now.role} ${quote(shorten(now.name, 60))}` : 'now shows other text');
-  const byName = CONTROL_ROLES.has(was.role) ? nameDrift(was.name, now.name, entry.ticks) : was.name ? entry.ticks.judge('text', was.name, now.name) : 'same';
+  const renamed = () =>
+    CONTROL_ROLES.has(now.role) ? `now reads ${now.role} ${quote(shorten(now.name, 60))}` : 'now shows other text';
+  const byName = CONTROL_ROLES.has(was.role)
+    ? nameDrift(was.name, now.name, entry.ticks)
+    : was.name
+      ? entry.ticks.judge('text', was.name, now.name)
+      : 'same';
   /** @type {[import('./drift.js').Drift, () => string][]} */
   const checks = [
     [was.role === now.role ? byName : 'other', renamed],
     [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
-    [captionDrift(was.around, now.around, entry.ticks), () => 'is now under a different heading or message from the one you saw'],
+    [
+      captionDrift(was.around, now.around, entry.ticks),
+      () => 'is now under a different heading or message from the one you saw',
+    ],
   ];
   const failed = checks.find(([drift]) => drift === 'other') ?? checks.find(([drift]) => drift === 'unsure');
-  return failed && new Refusal(`${titleOf(entry)} ${failed[1]()}. Nothing was done. Observe again.`, failed[0] === 'unsure' ? TICK_PATIENCE : 0);
+  return (
+    failed &&
+    new Refusal(
+      `${titleOf(entry)} ${failed[1]()}. Nothing was done. Observe again.`,
+      failed[0] === 'unsure' ? TICK_PATIENCE : 0,
+    )
+  );
 }
 
 /**
@@ -204,7 +225,10 @@ function successorOf(entry) {
     return pathOf(element) === entry.path && element.checkVisibility();
   });
   // Each candidate gets its own memory of ticks, or look-alike rows would pass for one ticking row.
-  const verdicts = candidates.map((element) => ({ element, refusal: mismatch({ ...entry, ticks: new Ticks() }, element, reader) }));
+  const verdicts = candidates.map((element) => ({
+    element,
+    refusal: mismatch({ ...entry, ticks: new Ticks() }, element, reader),
+  }));
   const same = verdicts.filter(({ refusal }) => !refusal);
   const near = same.length ? same : verdicts.filter(({ refusal }) => refusal?.patience);
   if (near.length === 1 && !hadDouble) return near[0].element;
@@ -217,7 +241,10 @@ function successorOf(entry) {
  * @param {Entry} entry
  */
 export function verified(entry) {
-  if (entry.recycled) throw new Refusal(`${titleOf(entry)} is now in a different row from the one you saw. Nothing was done. Observe again.`);
+  if (entry.recycled)
+    throw new Refusal(
+      `${titleOf(entry)} is now in a different row from the one you saw. Nothing was done. Observe again.`,
+    );
   const element = entry.element.isConnected ? entry.element : successorOf(entry);
   const refusal = mismatch(entry, element, new RowReader());
   if (refusal) throw refusal;

@@ -110,6 +110,7 @@ export const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
  * @returns {element is HTMLElement}
  */
 export function takesText(element) {
-  if (element instanceof HTMLInputElement) return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
+  if (element instanceof HTMLInputElement)
+    return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
   return element instanceof HTMLTextAreaElement || isEditor(element);
 }

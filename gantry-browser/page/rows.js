@@ -30,12 +30,15 @@ function collectTexts(node, texts) {
     const text = tidy(node.data.slice(0, 300));
     if (text) texts.push(text);
   } else if (node instanceof HTMLInputElement) {
-    if (node.value && /^(text|email|url|tel|submit|button)$/.test(node.type) && !isPassword(node)) texts.push(node.value);
+    if (node.value && /^(text|email|url|tel|submit|button)$/.test(node.type) && !isPassword(node))
+      texts.push(node.value);
   } else if (node instanceof HTMLImageElement) {
     if (node.alt) texts.push(node.alt);
   } else if (node instanceof Element && !/^(script|style|select|textarea)$/.test(node.localName)) {
     const plain = !rootOf(node) && node.localName !== 'slot';
-    if (plain) for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = child.nextSibling) collectTexts(child, texts);
+    if (plain)
+      for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = child.nextSibling)
+        collectTexts(child, texts);
     else for (const child of childrenOf(node)) if (texts.length < MOST_TEXTS) collectTexts(child, texts);
   }
   return texts;
@@ -48,12 +51,18 @@ function collectTexts(node, texts) {
  */
 export function flatRows(target) {
   const parent = target.parentElement;
-  if (!parent || parent.childElementCount < 2 || parent.childElementCount > 2000 || target.localName === 'a') return undefined;
+  if (!parent || parent.childElementCount < 2 || parent.childElementCount > 2000 || target.localName === 'a')
+    return undefined;
   const label = target.textContent;
   const isTwin = (/** @type {Node} */ node) =>
-    node instanceof Element && node.localName === target.localName && node.className === target.className && node.textContent === label;
+    node instanceof Element &&
+    node.localName === target.localName &&
+    node.className === target.className &&
+    node.textContent === label;
   if (!label || ![...parent.children].some((child) => child !== target && isTwin(child))) return undefined;
-  const nodes = [...parent.childNodes].filter((node) => node.nodeType !== Node.COMMENT_NODE && node.textContent?.trim());
+  const nodes = [...parent.childNodes].filter(
+    (node) => node.nodeType !== Node.COMMENT_NODE && node.textContent?.trim(),
+  );
   const leads = isTwin(nodes[0]);
   /** @type {Node[][]} */
   const runs = [[]];
@@ -111,7 +120,8 @@ export class RowReader {
     const kind = element.classList[0];
     const [label] = this.texts(target);
     return this.peersOf(element).some((peer) => {
-      if (kind && peer.classList[0] === kind) return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);
+      if (kind && peer.classList[0] === kind)
+        return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);
       if (label) return this.texts(peer).includes(label);
       return !kind && peer.childElementCount === element.childElementCount && !!peer.querySelector(target.localName);
     });
@@ -160,7 +170,12 @@ export class RowReader {
       if (!parent || parent === document.body) break;
       let first = parent.firstChild;
       for (let left = 6; first && first !== at && left > 0; left--, first = first.nextSibling) {
-        if (first instanceof Element && (first.matches(NOT_A_CAPTION) || first.localName === at.localName && first.className === at.className && at.matches(ROW))) continue;
+        if (
+          first instanceof Element &&
+          (first.matches(NOT_A_CAPTION) ||
+            (first.localName === at.localName && first.className === at.className && at.matches(ROW)))
+        )
+          continue;
         if (first instanceof Element && first.matches('input, select, textarea')) continue;
         const texts = first instanceof Element ? this.texts(first) : collectTexts(first, []);
         if (texts.length) return texts.length <= 4 ? texts.join(' ') : '';

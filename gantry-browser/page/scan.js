@@ -1,7 +1,20 @@
 // Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
 // scrolling reaches. Observing, finding and reading all start from this one walk.
 import { listening } from './bridge.js';
-import { areaOf, boxOf, childrenOf, focused, heightOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox, widthOf } from './dom.js';
+import {
+  areaOf,
+  boxOf,
+  childrenOf,
+  focused,
+  heightOf,
+  holds,
+  labelsOf,
+  overlap,
+  roomy,
+  rootOf,
+  viewportBox,
+  widthOf,
+} from './dom.js';
 import { FAINTEST, blend, coverage, cutOut, legible, opacityOf, rgba } from './paint.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
 import { generatedText, isLargeDocument, strayFinder } from './styles.js';
@@ -44,7 +57,9 @@ const KEPT_ROLES = wordSet(
   'heading img row listitem cell gridcell columnheader rowheader dialog alertdialog alert menu progressbar meter ' +
     'frame canvas embed video audio',
 );
-const SHADOW_HOSTS = wordSet('article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span');
+const SHADOW_HOSTS = wordSet(
+  'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span',
+);
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
@@ -56,7 +71,8 @@ export const suspects = { waiting: /** @type {Element[]} */ ([]), asked: new Wea
  */
 function suspect(element, inline) {
   const tag = element.localName;
-  const likely = tag.includes('-') || (SHADOW_HOSTS.has(tag) && (!element.firstChild || (!inline && !isLargeDocument())));
+  const likely =
+    tag.includes('-') || (SHADOW_HOSTS.has(tag) && (!element.firstChild || (!inline && !isLargeDocument())));
   if (!likely || suspects.asked.has(element) || rootOf(element)) return;
   suspects.asked.add(element);
   suspects.waiting.push(element);
@@ -66,7 +82,8 @@ function suspect(element, inline) {
  * A checkbox, file input or the like, which pages hide and draw themselves.
  * @param {Element} element
  */
-export const isRestyled = (element) => element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
+export const isRestyled = (element) =>
+  element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
 
 /** @param {Element} element */
 export function scrollAxes(element, style = getComputedStyle(element)) {
@@ -92,7 +109,8 @@ export const scrollsViewport = (element) =>
 function reachOf(scroller, box) {
   const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
   const spare = { x: scroller.scrollWidth - scroller.clientWidth, y: scroller.scrollHeight - scroller.clientHeight };
-  const left = box.left - scroller.scrollLeft - (style.direction === 'rtl' || style.flexDirection === 'row-reverse' ? spare.x : 0);
+  const left =
+    box.left - scroller.scrollLeft - (style.direction === 'rtl' || style.flexDirection === 'row-reverse' ? spare.x : 0);
   const top = box.top - scroller.scrollTop - (style.flexDirection === 'column-reverse' ? spare.y : 0);
   return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
 }
@@ -170,9 +188,11 @@ class Scan {
     const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && display !== 'math';
     if (breaks) this.run++;
     else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
-    const showing = visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
+    const showing =
+      visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
     if (showing && position !== 'static') {
-      const opaque = opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
+      const opaque =
+        opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
       if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
         this.covers.push({ element, box: shown, opaque, above: new Map() });
       }
@@ -224,7 +244,12 @@ class Scan {
       scrolls = axes.x || axes.y;
       const across = style.overflowX === 'visible' ? EVERYWHERE : box;
       const down = style.overflowY === 'visible' ? EVERYWHERE : box;
-      const clip = overlap(setting.clip, { left: across.left, right: across.right, top: down.top, bottom: down.bottom });
+      const clip = overlap(setting.clip, {
+        left: across.left,
+        right: across.right,
+        top: down.top,
+        bottom: down.bottom,
+      });
       if (this.whole && scrolls && roomy(clip)) {
         const reach = reachOf(element, box);
         if (axes.x) Object.assign(clip, { left: reach.left, right: reach.right });
@@ -272,13 +297,15 @@ class Scan {
     if (CONTROL_ROLES.has(role)) seen = this.control(element, role, box, setting);
     else {
       const draggable = element.getAttribute('draggable') === 'true';
-      const reacts = listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('tabindex') === '0';
+      const reacts =
+        listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('tabindex') === '0';
       const pressable = draggable || turnsPointer || (reacts && !scrolls && areaOf(box) < areaOf(this.view) / 2);
       const named = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
       if (KEPT_ROLES.has(role)) seen = this.add(element, role, box, setting);
       else if (pressable) seen = this.add(element, draggable ? 'draggable' : 'clickable', box, setting);
       else if (scrolls) seen = this.add(element, 'scrollable', box, setting);
-      else if (named || (this.whole && element.hasAttribute('title'))) seen = this.add(element, 'generic', box, setting);
+      else if (named || (this.whole && element.hasAttribute('title')))
+        seen = this.add(element, 'generic', box, setting);
       if (seen) seen.pressable = pressable;
     }
     if (seen) seen.scrolls = scrolls;
@@ -363,7 +390,10 @@ class Scan {
       }
       return low;
     };
-    return node.data.slice(firstOffset((line) => line.bottom > box.top + 4), firstOffset((line) => line.top > box.bottom - 4));
+    return node.data.slice(
+      firstOffset((line) => line.bottom > box.top + 4),
+      firstOffset((line) => line.top > box.bottom - 4),
+    );
   }
 
   /**
@@ -374,7 +404,8 @@ class Scan {
     const scroller = document.scrollingElement ?? document.documentElement;
     const clip = this.whole ? reachOf(scroller, this.view) : this.view;
     const scheme = getComputedStyle(document.documentElement).colorScheme;
-    const dark = scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
+    const dark =
+      scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
     const backdrop = dark ? [18, 18, 18, 1] : [255, 255, 255, 1];
     return { clip, absoluteClip: clip, fixedClip: this.view, opacity: 1, backdrop, layer: null, pointer: false, out };
   }
@@ -413,7 +444,10 @@ function isDecoration(cover, control, isOwn) {
 export function showsItself(element) {
   const box = boxOf(element);
   const style = getComputedStyle(element);
-  const placed = roomy(cutOut(style, box, style.position === 'absolute') ?? box) && box.right + scrollX > 0 && box.bottom + scrollY > 0;
+  const placed =
+    roomy(cutOut(style, box, style.position === 'absolute') ?? box) &&
+    box.right + scrollX > 0 &&
+    box.bottom + scrollY > 0;
   return placed && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
 }
 

@@ -14,7 +14,8 @@ const STEP = 0.85;
  * @param {import('./scan.js').Seen[]} list
  * @returns {import('./scan.js').Seen[]}
  */
-const scrollers = (list) => list.flatMap((seen) => [...(seen.scrolls && !seen.covered ? [seen] : []), ...scrollers(seen.children)]);
+const scrollers = (list) =>
+  list.flatMap((seen) => [...(seen.scrolls && !seen.covered ? [seen] : []), ...scrollers(seen.children)]);
 
 /**
  * @param {number | null} id
@@ -29,8 +30,11 @@ function scrollerFor(id, axis) {
     const element = entry.element.isConnected ? entry.element : verified(entry);
     return (scrolls(element) ? element : (queryDeep('*', element).find(scrolls) ?? climb(element, scrolls))) ?? page;
   }
-  const pageScrolls = axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;
-  const locked = [document.documentElement, document.body].some((at) => at && getComputedStyle(at).overflowY === 'hidden');
+  const pageScrolls =
+    axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;
+  const locked = [document.documentElement, document.body].some(
+    (at) => at && getComputedStyle(at).overflowY === 'hidden',
+  );
   if (pageScrolls && !locked && !document.querySelector(':modal')) return page;
   const inner = scrollers(scan(viewportBox())).filter((seen) => scrolls(seen.element));
   return inner.sort((a, b) => areaOf(b.box) - areaOf(a.box))[0]?.element ?? page;
@@ -43,15 +47,22 @@ function scrollerFor(id, axis) {
 export function scrollStep(id, direction) {
   const axis = direction === 'up' || direction === 'down' ? 'y' : 'x';
   const scroller = scrollerFor(id, axis);
-  if (!scrollsViewport(scroller) && heightOf(partInSight(scroller, boxOf(scroller))) < Math.min(scroller.clientHeight, innerHeight) / 2) {
+  if (
+    !scrollsViewport(scroller) &&
+    heightOf(partInSight(scroller, boxOf(scroller))) < Math.min(scroller.clientHeight, innerHeight) / 2
+  ) {
     scroller.scrollIntoView({ block: 'nearest', behavior: 'instant' });
   }
   const before = scroller.scrollTop + scroller.scrollLeft;
   const sign = direction === 'up' || direction === 'left' ? -1 : 1;
-  const length = axis === 'y' ? Math.min(scroller.clientHeight, innerHeight) : Math.min(scroller.clientWidth, innerWidth);
+  const length =
+    axis === 'y' ? Math.min(scroller.clientHeight, innerHeight) : Math.min(scroller.clientWidth, innerWidth);
   scroller.scrollBy({ [axis === 'y' ? 'top' : 'left']: sign * length * STEP, behavior: 'instant' });
   const moved = Math.abs(scroller.scrollTop + scroller.scrollLeft - before) >= 1;
-  return { moved, fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth };
+  return {
+    moved,
+    fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth,
+  };
 }
 
 /**

@@ -68,7 +68,14 @@ const noteScroll = () => (watching.stirred = true);
 export function watch() {
   const now = performance.now();
   caused.work.clear();
-  Object.assign(watching, { loading: false, since: now, horizon: now + HORIZON, renewals: 0, stirred: false, changed: false });
+  Object.assign(watching, {
+    loading: false,
+    since: now,
+    horizon: now + HORIZON,
+    renewals: 0,
+    stirred: false,
+    changed: false,
+  });
   Object.assign(watching, { busy: [], download: false, oldAnimations: new Set(document.getAnimations()) });
   mutations.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
   addEventListener('scroll', noteScroll, { capture: true, passive: true });
@@ -127,7 +134,8 @@ function expectedEnd() {
     const timed = kind === 'timer' || kind === 'interval';
     const short = delay <= (loading ? SHORT_TIMER_ON_LOAD : SHORT_TIMER) && at + delay <= horizon + (loading ? 0 : 300);
     if (timed && !short) {
-      if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && (busy ??= pageLooksBusy())) end = Math.max(end, at + delay + REPLY_WAIT);
+      if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && (busy ??= pageLooksBusy()))
+        end = Math.max(end, at + delay + REPLY_WAIT);
     } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
     else if (kind === 'interval') end = Math.max(end, (busy ??= pageLooksBusy()) ? since + BUSY_TIMER : horizon);
     else if (kind === 'frame') end = Math.max(end, horizon);
@@ -149,7 +157,7 @@ async function loaded() {
 export async function settle(stirred) {
   if (watching.loading) await loaded();
   watching.stirred = !watching.loading && (watching.stirred || stirred);
-  for (let frames = 0; ; ) {
+  for (let frames = 0; ;) {
     await nextTask();
     if (watching.stirred && frames++ < 3) {
       watching.stirred = false;
@@ -157,8 +165,13 @@ export async function settle(stirred) {
       continue;
     }
     const now = performance.now();
-    const moving = document.getAnimations().filter((animation) => !watching.oldAnimations.has(animation) && movesThings(animation));
-    const end = Math.max(expectedEnd(), moving.length ? Math.min(watching.horizon + 1000, watching.since + MOST_WAIT) : 0);
+    const moving = document
+      .getAnimations()
+      .filter((animation) => !watching.oldAnimations.has(animation) && movesThings(animation));
+    const end = Math.max(
+      expectedEnd(),
+      moving.length ? Math.min(watching.horizon + 1000, watching.since + MOST_WAIT) : 0,
+    );
     if (end <= now) break;
     await until(end - now, (done) => {
       watching.wake = done;
@@ -166,7 +179,10 @@ export async function settle(stirred) {
     });
     frames = 2;
   }
-  const requests = [...caused.work.values()].filter(({ kind, at }) => kind === 'request' && at <= watching.since + HORIZON);
-  const unfinished = document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
+  const requests = [...caused.work.values()].filter(
+    ({ kind, at }) => kind === 'request' && at <= watching.since + HORIZON,
+  );
+  const unfinished =
+    document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
   return { download: watching.download, unfinished };
 }

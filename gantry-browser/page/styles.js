@@ -21,7 +21,9 @@ export function generatedText(element, pseudo) {
   const strings = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').matchAll(/"((?:[^"\\]|\\.)*)"|\/.*/g);
   const unescape = (/** @type {string} */ _, /** @type {string} */ hex, /** @type {string} */ plain) =>
     plain ?? String.fromCodePoint(parseInt(hex, 16));
-  const text = [...strings].map((string) => (string[1] ?? '').replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape)).join('');
+  const text = [...strings]
+    .map((string) => (string[1] ?? '').replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape))
+    .join('');
   return text && style.display !== 'inline' ? ` ${text} ` : text;
 }
 

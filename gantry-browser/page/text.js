@@ -1,7 +1,8 @@
 // Page text on its way out: tidied, quoted and compared.
 
 // Characters that draw nothing, or only an icon-font glyph. Joiners and a flag's tags stay.
-const UNDRAWN = /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\p{Co}]|(?<!\u{1f3f4}[\u{e0020}-\u{e007e}]{0,6})[\u{e0000}-\u{e007f}]/gu;
+const UNDRAWN =
+  /[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\p{Co}]|(?<!\u{1f3f4}[\u{e0020}-\u{e007e}]{0,6})[\u{e0000}-\u{e007f}]/gu;
 const BEYOND_ASCII = /[^\t-~]/;
 
 /** @param {string} text */
@@ -34,7 +35,11 @@ export function shorten(text, most) {
  * Only the letters and digits, in lower case and without accents.
  * @param {string} text
  */
-export const essence = (text) => text.normalize('NFKD').toLowerCase().replace(/[^\p{L}\p{N}]/gu, '');
+export const essence = (text) =>
+  text
+    .normalize('NFKD')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, '');
 
 /** @param {string} text */
 const folded = (text) => text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');

@@ -59,7 +59,8 @@ export function secretIn(element) {
  * @param {Element} element
  */
 export function shownValue(element) {
-  if (element instanceof HTMLSelectElement) return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
+  if (element instanceof HTMLSelectElement)
+    return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
   if (element instanceof HTMLInputElement) {
     if (element.type === 'file') return [...(element.files ?? [])].map((file) => file.name).join(', ');
     if (/^(button|checkbox|image|radio|reset|submit)$/.test(element.type)) return '';
@@ -73,7 +74,8 @@ export function shownValue(element) {
 
 /** @param {Element} element */
 export const isDisabled = (element) =>
-  climb(element, (at) => at.ariaDisabled === 'true' || (at.localName !== 'fieldset' && at.matches(':disabled'))) !== null;
+  climb(element, (at) => at.ariaDisabled === 'true' || (at.localName !== 'fieldset' && at.matches(':disabled'))) !==
+  null;
 
 /** @param {Element} element */
 export const isReadOnly = (element) =>
@@ -104,7 +106,8 @@ export function optionList(select, most) {
 }
 
 /** @param {HTMLOptionElement} option */
-export const isOffered = (option) => !option.closest('option[hidden], optgroup[hidden]') && option.style.display !== 'none';
+export const isOffered = (option) =>
+  !option.closest('option[hidden], optgroup[hidden]') && option.style.display !== 'none';
 
 /**
  * The words that follow a control's name on its line.

@@ -24,8 +24,14 @@ export function beyond(scroller) {
   // A reversed scroller counts back from its end.
   const above = scrollTop < 0 ? spareY + scrollTop : scrollTop;
   const left = scrollLeft < 0 ? spareX + scrollLeft : scrollLeft;
-  const sides = { above: above / clientHeight, below: (spareY - above) / clientHeight, left: left / clientWidth, right: (spareX - left) / clientWidth };
-  const rounded = (/** @type {number} */ screens) => (screens < 1 ? Math.max(0.1, Number(screens.toFixed(1))) : Math.round(screens));
+  const sides = {
+    above: above / clientHeight,
+    below: (spareY - above) / clientHeight,
+    left: left / clientWidth,
+    right: (spareX - left) / clientWidth,
+  };
+  const rounded = (/** @type {number} */ screens) =>
+    screens < 1 ? Math.max(0.1, Number(screens.toFixed(1))) : Math.round(screens);
   return Object.entries(sides)
     .filter(([, screens]) => screens > 0.01 && screens < Infinity)
     .map(([side, screens], i) => `${rounded(screens)}${i ? '' : ' screens'} ${side}`)
@@ -94,7 +100,8 @@ class Writer {
   node({ seen, role, name, acts, children }, indent) {
     const isRow = role === 'row' || role === 'listitem';
     const cells = [];
-    while (isRow && cells.length < children.length && isText(children[cells.length])) cells.push(children[cells.length].name);
+    while (isRow && cells.length < children.length && isText(children[cells.length]))
+      cells.push(children[cells.length].name);
     let line = name ? `${role} ${quote(name)}` : role;
     if (acts) {
       const shown = refLine(this.look, seen, role, name);
@@ -134,5 +141,13 @@ export function view(part, withMarks) {
   const { lines, frames, needsImage } = writer;
   const marks = withMarks || needsImage ? writer.marks : [];
   for (const { id } of marks) entryOf(id).pictured = boxOf(entryOf(id).element);
-  return { title: document.title, lines, frames, marks, needsImage, size: [innerWidth, innerHeight], scroll: { x: scrollX, y: scrollY } };
+  return {
+    title: document.title,
+    lines,
+    frames,
+    marks,
+    needsImage,
+    size: [innerWidth, innerHeight],
+    scroll: { x: scrollX, y: scrollY },
+  };
 }

@@ -52,12 +52,27 @@ impl Browser {
     /// Starts Chromium, and speaks to it over a pipe: no debugging port is opened.
     pub async fn launch(options: &LaunchOptions) -> Result<Self> {
         let (mut process, connection) = Process::start(options)?;
-        let answer = timeout(START_LIMIT, connection.send(BROWSER, GetVersionParams::default())).await;
+        let answer = timeout(
+            START_LIMIT,
+            connection.send(BROWSER, GetVersionParams::default()),
+        )
+        .await;
         if !matches!(answer, Ok(Ok(_))) {
-            return Err(Error::Launch(format!("Chromium did not start: {}", process.last_words().await)));
+            return Err(Error::Launch(format!(
+                "Chromium did not start: {}",
+                process.last_words().await
+            )));
         }
-        let browser = Self(Arc::new(Shared { connection, process: Mutex::new(Some(process)), profile: options.profile.clone(), attached: false }));
-        let saved = options.profile.as_ref().and_then(|profile| std::fs::read(profile.join(SESSION_FILE)).ok());
+        let browser = Self(Arc::new(Shared {
+            connection,
+            process: Mutex::new(Some(process)),
+            profile: options.profile.clone(),
+            attached: false,
+        }));
+        let saved = options
+            .profile
+            .as_ref()
+            .and_then(|profile| std::fs::read(profile.join(SESSION_FILE)).ok());
         let saved = saved.and_then(|bytes| serde_json::from_slice::<SavedSession>(&bytes).ok());
         if let Some(saved) = saved.filter(|saved| saved.version == SESSION_VERSION) {
             browser.set_cookies(saved.cookies, None).await;
@@ -71,7 +86,12 @@ impl Browser {
             .await
             .unwrap_or_else(|late| Err(late.into()))
             .map_err(|cause| Error::Launch(format!("could not attach to the browser at `cdp_url`: {cause}. Is it running, with --remote-debugging-port?")))?;
-        Ok(Self(Arc::new(Shared { connection, process: Mutex::default(), profile: None, attached: true })))
+        Ok(Self(Arc::new(Shared {
+            connection,
+            process: Mutex::default(),
+            profile: None,
+            attached: true,
+        })))
     }
 
     /// Whether the browser is still there.
@@ -103,14 +123,21 @@ impl Browser {
 
     /// A folder that is removed with the browser.
     pub(crate) fn scratch(&self) -> PathBuf {
-        lock(&self.0.process).as_ref().map_or_else(std::env::temp_dir, |process| process.scratch().to_owned())
+        lock(&self.0.process)
+            .as_ref()
+            .map_or_else(std::env::temp_dir, |process| process.scratch().to_owned())
     }
 
     /// The profile's cookies, as they would be set again.
     pub(crate) async fn cookies(&self) -> Result<Vec<CookieParam>> {
         let asked = self.connection().send(BROWSER, GetCookiesParams::default());
-        let mut answer = timeout(CLOSE_LIMIT, asked).await.map_err(|_| Error::Hung)??;
-        let cookies = answer["cookies"].as_array_mut().map(std::mem::take).unwrap_or_default();
+        let mut answer = timeout(CLOSE_LIMIT, asked)
+            .await
+            .map_err(|_| Error::Hung)??;
+        let cookies = answer["cookies"]
+            .as_array_mut()
+            .map(std::mem::take)
+            .unwrap_or_default();
         let settable = cookies.into_iter().filter_map(|mut cookie| {
             if cookie["session"] == true {
                 cookie["expires"] = Value::Null;
@@ -123,11 +150,18 @@ impl Browser {
     pub(crate) async fn set_cookies(&self, cookies: Vec<CookieParam>, context: Option<&str>) {
         let set = |cookies| {
             let browser_context_id = context.map(|id| id.to_owned().into());
-            self.connection().send(BROWSER, SetCookiesParams { cookies, browser_context_id })
+            self.connection().send(
+                BROWSER,
+                SetCookiesParams {
+                    cookies,
+                    browser_context_id,
+                },
+            )
         };
         // One cookie that Chromium will not take back must not cost the others.
         if !cookies.is_empty() && set(cookies.clone()).await.is_err() {
-            futures_util::future::join_all(cookies.into_iter().map(|cookie| set(vec![cookie]))).await;
+            futures_util::future::join_all(cookies.into_iter().map(|cookie| set(vec![cookie])))
+                .await;
         }
     }
 
@@ -135,7 +169,13 @@ impl Browser {
         if let (Some(profile), Ok(mut cookies)) = (&self.0.profile, self.cookies().await) {
             cookies.retain(|cookie| cookie.expires.is_none());
             // At worst the next run has to sign in again.
-            drop(write_private(profile, &SavedSession { version: SESSION_VERSION, cookies }));
+            drop(write_private(
+                profile,
+                &SavedSession {
+                    version: SESSION_VERSION,
+                    cookies,
+                },
+            ));
         }
     }
 }

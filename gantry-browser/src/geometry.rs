@@ -38,25 +38,53 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub const IDENTITY: Self = Self { x: 0.0, y: 0.0, scale: 1.0 };
+    pub const IDENTITY: Self = Self {
+        x: 0.0,
+        y: 0.0,
+        scale: 1.0,
+    };
 
     pub fn outward(&self, point: Point) -> Point {
-        Point { x: self.x + point.x * self.scale, y: self.y + point.y * self.scale }
+        Point {
+            x: self.x + point.x * self.scale,
+            y: self.y + point.y * self.scale,
+        }
     }
 
     pub fn inward(&self, point: Point) -> Point {
-        Point { x: (point.x - self.x) / self.scale, y: (point.y - self.y) / self.scale }
+        Point {
+            x: (point.x - self.x) / self.scale,
+            y: (point.y - self.y) / self.scale,
+        }
     }
 
     pub fn outward_rect(&self, rect: Rect) -> Rect {
-        let near = self.outward(Point { x: rect.left, y: rect.top });
-        let far = self.outward(Point { x: rect.right, y: rect.bottom });
-        Rect { left: near.x, top: near.y, right: far.x, bottom: far.y }
+        let near = self.outward(Point {
+            x: rect.left,
+            y: rect.top,
+        });
+        let far = self.outward(Point {
+            x: rect.right,
+            y: rect.bottom,
+        });
+        Rect {
+            left: near.x,
+            top: near.y,
+            right: far.x,
+            bottom: far.y,
+        }
     }
 
     /// The placement of a space that lies at `inner` in this one.
     pub fn nest(&self, inner: Self) -> Self {
-        let Point { x, y } = self.outward(Point { x: inner.x, y: inner.y });
-        Self { x, y, scale: self.scale * inner.scale }
+        let Point { x, y } = self.outward(Point {
+            x: inner.x,
+            y: inner.y,
+        });
+        Self {
+            x,
+            y,
+            scale: self.scale * inner.scale,
+        }
     }
 }

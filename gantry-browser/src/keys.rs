@@ -1,6 +1,8 @@
 //! Key names, such as `Enter` and `ctrl+s`, as the events of a US keyboard.
 
-use chromiumoxide_cdp::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
+use chromiumoxide_cdp::cdp::browser_protocol::input::{
+    DispatchKeyEventParams, DispatchKeyEventType,
+};
 
 use crate::text::quote_short;
 use crate::{Error, Result};
@@ -66,11 +68,22 @@ impl Chord {
     }
 
     fn silent(key: &str, virtual_code: i64) -> Self {
-        Self { key: key.into(), code: key.into(), virtual_code, text: String::new(), modifiers: 0 }
+        Self {
+            key: key.into(),
+            code: key.into(),
+            virtual_code,
+            text: String::new(),
+            modifiers: 0,
+        }
     }
 
     pub fn parse(written: &str) -> Result<Self> {
-        let unknown = || Error::refused(format!("{} is not a key. Write one key, as in Enter, ArrowDown or ctrl+s.", quote_short(written, 40)));
+        let unknown = || {
+            Error::refused(format!(
+                "{} is not a key. Write one key, as in Enter, ArrowDown or ctrl+s.",
+                quote_short(written, 40)
+            ))
+        };
         let last = written.char_indices().last().ok_or_else(unknown)?.0;
         let (held, key) = written.split_at(written[..last].rfind('+').map_or(0, |plus| plus + 1));
         let mut modifiers = 0;
@@ -83,8 +96,12 @@ impl Chord {
                 _ => return Err(unknown()),
             };
         }
-        let key = Some(key.trim()).filter(|key| !key.is_empty() && !key.eq_ignore_ascii_case("space")).unwrap_or(" ");
-        let mut chord = Self::named(key).or_else(|| Self::character(key, modifiers)).ok_or_else(unknown)?;
+        let key = Some(key.trim())
+            .filter(|key| !key.is_empty() && !key.eq_ignore_ascii_case("space"))
+            .unwrap_or(" ");
+        let mut chord = Self::named(key)
+            .or_else(|| Self::character(key, modifiers))
+            .ok_or_else(unknown)?;
         chord.modifiers |= modifiers;
         if chord.modifiers & !SHIFT != 0 {
             chord.text.clear();
@@ -94,12 +111,20 @@ impl Chord {
 
     fn named(name: &str) -> Option<Self> {
         let name = name.trim().to_ascii_lowercase().replace(['_', ' '], "");
-        if let Some(number @ 1..=24) = name.strip_prefix('f').and_then(|number| number.parse().ok()) {
+        if let Some(number @ 1..=24) = name
+            .strip_prefix('f')
+            .and_then(|number| number.parse().ok())
+        {
             return Some(Self::silent(&format!("F{number}"), 111 + number));
         }
-        let (key, code, _) = NAMED.iter().find(|(key, _, aliases)| key.eq_ignore_ascii_case(&name) || aliases.contains(&name.as_str()))?;
+        let (key, code, _) = NAMED.iter().find(|(key, _, aliases)| {
+            key.eq_ignore_ascii_case(&name) || aliases.contains(&name.as_str())
+        })?;
         let text = if *key == "Enter" { "\r" } else { "" }.into();
-        Some(Self { text, ..Self::silent(key, *code) })
+        Some(Self {
+            text,
+            ..Self::silent(key, *code)
+        })
     }
 
     fn character(key: &str, modifiers: i64) -> Option<Self> {
@@ -110,18 +135,31 @@ impl Chord {
             character.make_ascii_lowercase();
         }
         let upper = character.to_ascii_uppercase();
-        let digit = ")!@#$%^&*(".find(character).and_then(|digit| char::from_digit(digit as u32, 10));
+        let digit = ")!@#$%^&*("
+            .find(character)
+            .and_then(|digit| char::from_digit(digit as u32, 10));
         let (code, virtual_code, shifted) = match (character, digit) {
             ('a'..='z' | 'A'..='Z', _) => (format!("Key{upper}"), upper as i64, character == upper),
             ('0'..='9', _) => (format!("Digit{character}"), character as i64, false),
             (_, Some(digit)) => (format!("Digit{digit}"), digit as i64, true),
-            _ => match PUNCTUATION.iter().find(|(pair, ..)| pair.contains(character)) {
-                Some((pair, code, number)) => ((*code).into(), *number, !pair.starts_with(character)),
+            _ => match PUNCTUATION
+                .iter()
+                .find(|(pair, ..)| pair.contains(character))
+            {
+                Some((pair, code, number)) => {
+                    ((*code).into(), *number, !pair.starts_with(character))
+                }
                 None => (String::new(), 0, false),
             },
         };
         let modifiers = if shifted { SHIFT } else { 0 };
-        Some(Self { key: character.into(), code, virtual_code, text: character.into(), modifiers })
+        Some(Self {
+            key: character.into(),
+            code,
+            virtual_code,
+            text: character.into(),
+            modifiers,
+        })
     }
 
     /// Whether the key moves the focus or the selection, and confirms nothing.
@@ -159,7 +197,11 @@ impl Chord {
             windows_virtual_key_code: Some(self.virtual_code),
             ..DispatchKeyEventParams::new(kind)
         };
-        let kind = if self.text.is_empty() { DispatchKeyEventType::RawKeyDown } else { DispatchKeyEventType::KeyDown };
+        let kind = if self.text.is_empty() {
+            DispatchKeyEventType::RawKeyDown
+        } else {
+            DispatchKeyEventType::KeyDown
+        };
         let down = DispatchKeyEventParams {
             text: Some(self.text.clone()),
             unmodified_text: Some(self.text.clone()),
@@ -183,8 +225,14 @@ mod tests {
     fn keys_are_read_as_people_write_them() {
         assert_eq!(parts("enter"), ("Enter".into(), "\r".into(), 0));
         assert_eq!(parts("Ctrl+S"), ("s".into(), String::new(), CONTROL));
-        assert_eq!(parts("control + shift + z"), ("Z".into(), String::new(), CONTROL | SHIFT));
-        assert_eq!(parts("ctrl++"), ("+".into(), String::new(), CONTROL | SHIFT));
+        assert_eq!(
+            parts("control + shift + z"),
+            ("Z".into(), String::new(), CONTROL | SHIFT)
+        );
+        assert_eq!(
+            parts("ctrl++"),
+            ("+".into(), String::new(), CONTROL | SHIFT)
+        );
         assert_eq!(parts("Space"), (" ".into(), " ".into(), 0));
         assert_eq!(parts("é"), ("é".into(), "é".into(), 0));
         assert_eq!(Chord::parse("F5").unwrap().virtual_code, 116);

@@ -93,18 +93,36 @@ impl Process {
                     .into(),
             ));
         }
-        if let Some(port) = options.args.iter().find(|arg| arg.contains("-remote-debugging-")) {
-            return Err(Error::Launch(format!("`{port}` would let other programs drive the browser: remove it from `args`")));
+        if let Some(port) = options
+            .args
+            .iter()
+            .find(|arg| arg.contains("-remote-debugging-"))
+        {
+            return Err(Error::Launch(format!(
+                "`{port}` would let other programs drive the browser: remove it from `args`"
+            )));
         }
         let executable = find_executable(options.executable.as_deref())?;
-        let failed = |error: std::io::Error| Error::Launch(format!("could not start Chromium: {error}"));
-        let scratch = tempfile::Builder::new().prefix("gantry-").tempdir().map_err(failed)?;
-        let profile = options.profile.clone().unwrap_or_else(|| scratch.path().join("profile"));
+        let failed =
+            |error: std::io::Error| Error::Launch(format!("could not start Chromium: {error}"));
+        let scratch = tempfile::Builder::new()
+            .prefix("gantry-")
+            .tempdir()
+            .map_err(failed)?;
+        let profile = options
+            .profile
+            .clone()
+            .unwrap_or_else(|| scratch.path().join("profile"));
         let profile = std::path::absolute(profile).map_err(failed)?;
 
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", WRAPPER, "gantry-chromium"]).arg(scratch.path()).arg(executable);
-        command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
+        command
+            .args(["-c", WRAPPER, "gantry-chromium"])
+            .arg(scratch.path())
+            .arg(executable);
+        command
+            .args(FLAGS)
+            .arg(format!("--user-data-dir={}", profile.display()));
         if !options.headed {
             command.args(["--headless", "--mute-audio", "--hide-scrollbars"]);
         }
@@ -128,11 +146,17 @@ impl Process {
                 command.arg("--no-sandbox");
             }
         }
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         let mut child = command.spawn().map_err(failed)?;
         let pipes = child.stdout.take().zip(child.stdin.take());
         let (from_browser, to_browser) = pipes.ok_or(Error::Disconnected)?;
-        Ok((Self { child, scratch }, Connection::over_pipe(from_browser, to_browser)))
+        Ok((
+            Self { child, scratch },
+            Connection::over_pipe(from_browser, to_browser),
+        ))
     }
 
     pub fn scratch(&self) -> &Path {
@@ -160,7 +184,10 @@ impl Process {
     }
 
     pub async fn exit_within(&mut self, limit: Duration) -> Option<std::process::ExitStatus> {
-        tokio::time::timeout(limit, self.child.wait()).await.ok()?.ok()
+        tokio::time::timeout(limit, self.child.wait())
+            .await
+            .ok()?
+            .ok()
     }
 
     /// Ends every process of the browser at once, and removes the scratch folder.
@@ -171,7 +198,10 @@ impl Process {
 
     fn signal(&self) {
         #[cfg(unix)]
-        if let Some(group) = self.id().and_then(|id| rustix::process::Pid::from_raw(id.cast_signed())) {
+        if let Some(group) = self
+            .id()
+            .and_then(|id| rustix::process::Pid::from_raw(id.cast_signed()))
+        {
             _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
         }
     }
@@ -196,7 +226,9 @@ fn find_executable(given: Option<&Path>) -> Result<PathBuf> {
             return program.is_file().then(|| program.to_owned());
         }
         let path = std::env::var_os("PATH")?;
-        std::env::split_paths(&path).map(|folder| folder.join(program)).find(|file| file.is_file())
+        std::env::split_paths(&path)
+            .map(|folder| folder.join(program))
+            .find(|file| file.is_file())
     };
     match given {
         Some(program) => on_path(program)

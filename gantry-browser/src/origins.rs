@@ -13,14 +13,18 @@ impl Origins {
     /// Any `http` or `https` origin, or `only` those listed, where `file://` stands for local
     /// files. A `start` address is open whatever its scheme; a local one opens its folder.
     pub fn new(only: Option<&[String]>, start: Option<&str>) -> Self {
-        let origin = |text: &String| Url::parse(text).map_or_else(|_| text.clone(), |url| origin_of(&url));
+        let origin =
+            |text: &String| Url::parse(text).map_or_else(|_| text.clone(), |url| origin_of(&url));
         let start = start.and_then(|start| Url::parse(start).ok());
         let opened = start.and_then(|url| match url.scheme() {
             "http" | "https" => None,
             "file" => url.join("./").ok().map(String::from),
             _ => Some(url.into()),
         });
-        Self { only: only.map(|list| list.iter().map(origin).collect()), opened }
+        Self {
+            only: only.map(|list| list.iter().map(origin).collect()),
+            opened,
+        }
     }
 
     /// Whether requests have to be stopped and looked at. Chromium itself keeps web pages from
@@ -34,11 +38,18 @@ impl Origins {
         let Ok(url) = Url::parse(url) else {
             return false;
         };
-        let opened = self.opened.as_ref().is_some_and(|prefix| url.as_str().starts_with(prefix));
+        let opened = self
+            .opened
+            .as_ref()
+            .is_some_and(|prefix| url.as_str().starts_with(prefix));
         // `..%2f` would climb out of the folder once Chromium decodes it.
         let opened = opened && !url.path().to_ascii_lowercase().contains("%2f");
         match &self.only {
-            _ if opened || (url.scheme() == "about" && matches!(url.path(), "blank" | "srcdoc")) => true,
+            _ if opened
+                || (url.scheme() == "about" && matches!(url.path(), "blank" | "srcdoc")) =>
+            {
+                true
+            }
             Some(list) => list.contains(&origin_of(&url)),
             None => matches!(url.scheme(), "http" | "https" | "data" | "blob"),
         }
@@ -78,7 +89,14 @@ mod tests {
         for url in ["https://a.example/x", "HTTP://b.example", "about:blank"] {
             assert!(origins.allows(url), "{url}");
         }
-        for url in ["file:///tmp/a", " FILE:/tmp/a", "chrome://version", "about:version", "view-source:https://a.example", "javascript:1"] {
+        for url in [
+            "file:///tmp/a",
+            " FILE:/tmp/a",
+            "chrome://version",
+            "about:version",
+            "view-source:https://a.example",
+            "javascript:1",
+        ] {
             assert!(!origins.allows(url), "{url}");
         }
     }
@@ -88,7 +106,13 @@ mod tests {
         let origins = Origins::new(Some(&["https://A.example:443/".into()]), None);
         assert!(origins.allows("https://a.example/x?y"));
         assert!(origins.allows("blob:https://a.example/1"));
-        for url in ["http://a.example", "https://a.example:8443", "https://a.example.b.example", "https://a.example@b.example", "data:,x"] {
+        for url in [
+            "http://a.example",
+            "https://a.example:8443",
+            "https://a.example.b.example",
+            "https://a.example@b.example",
+            "data:,x",
+        ] {
             assert!(!origins.allows(url), "{url}");
         }
     }
@@ -97,7 +121,11 @@ mod tests {
     fn a_local_start_opens_its_folder_and_no_more() {
         let origins = Origins::new(None, Some("file:///site/index.html"));
         assert!(origins.allows("file:///site/more/a.html"));
-        for url in ["file:///site/../a", "file:///site/..%2Fa", "file:///site2/a"] {
+        for url in [
+            "file:///site/../a",
+            "file:///site/..%2Fa",
+            "file:///site2/a",
+        ] {
             assert!(!origins.allows(url), "{url}");
         }
         assert!(Origins::new(Some(&["file://".into()]), None).allows("file:///a"));

@@ -2,6 +2,8 @@
 
 mod approval;
 pub mod batch;
+#[cfg(feature = "browser")]
+mod browser;
 mod content;
 #[cfg(feature = "desktop")]
 mod desktop;
@@ -43,6 +45,8 @@ pub use gantry_spec as spec;
 pub use tokio_util::sync::CancellationToken;
 
 pub use approval::{Approval, ApprovalRequest, Approver, escape_controls};
+#[cfg(feature = "browser")]
+pub use browser::{BrowserTools, TabInfo, WebPage};
 pub use content::{Content, Image, ImageError};
 #[cfg(feature = "desktop")]
 pub use desktop::{DesktopAXTree, DesktopScreen, DesktopTools};

@@ -63,7 +63,9 @@ impl Future for Reply {
     type Output = Result<Value>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
-        Pin::new(&mut self.0).poll(context).map(|answer| answer.unwrap_or(Err(Error::Disconnected)))
+        Pin::new(&mut self.0)
+            .poll(context)
+            .map(|answer| answer.unwrap_or(Err(Error::Disconnected)))
     }
 }
 
@@ -100,7 +102,13 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Connection {
     fn new() -> (Self, mpsc::UnboundedReceiver<String>) {
         let (outgoing, queue) = mpsc::unbounded_channel();
-        (Self(Arc::new(Shared { outgoing, routes: Mutex::default() })), queue)
+        (
+            Self(Arc::new(Shared {
+                outgoing,
+                routes: Mutex::default(),
+            })),
+            queue,
+        )
     }
 
     /// Sends at once, whether or not the reply is awaited, so that commands can be pipelined.
@@ -109,7 +117,12 @@ impl Connection {
         let mut routes = lock(&self.0.routes);
         routes.last_id += 1;
         let (id, method) = (routes.last_id, command.identifier());
-        let message = Outgoing { id, method: &method, session_id: session, params: command };
+        let message = Outgoing {
+            id,
+            method: &method,
+            session_id: session,
+            params: command,
+        };
         match serde_json::to_string(&message) {
             Err(error) => drop(answer.send(Err(error.into()))),
             Ok(text) => {
@@ -137,7 +150,11 @@ impl Connection {
     }
 
     fn listeners(&self) -> Vec<Arc<dyn Listener>> {
-        lock(&self.0.routes).listeners.iter().filter_map(Weak::upgrade).collect()
+        lock(&self.0.routes)
+            .listeners
+            .iter()
+            .filter_map(Weak::upgrade)
+            .collect()
     }
 
     fn receive(&self, bytes: &[u8]) {
@@ -150,12 +167,27 @@ impl Connection {
                 && !answer.is_closed()
             {
                 let result = message.result.map(parse).unwrap_or_default();
-                drop(answer.send(message.error.map_or(Ok(result), |error| Err(rejection(error)))));
+                drop(
+                    answer.send(
+                        message
+                            .error
+                            .map_or(Ok(result), |error| Err(rejection(error))),
+                    ),
+                );
             }
             return;
         }
-        let event = Event { session: message.session_id, method: message.method, params: message.params };
-        let claimed = self.listeners().iter().filter(|listener| listener.hear(&event)).count() > 0;
+        let event = Event {
+            session: message.session_id,
+            method: message.method,
+            params: message.params,
+        };
+        let claimed = self
+            .listeners()
+            .iter()
+            .filter(|listener| listener.hear(&event))
+            .count()
+            > 0;
         match event.method {
             "Target.attachedToTarget" if !claimed => self.release(&event),
             "Target.detachedFromTarget" => self.abandon(text_of(&event.params()["sessionId"])),
@@ -168,7 +200,9 @@ impl Connection {
         let params = attached.params();
         let session = text_of(&params["sessionId"]);
         let resumed = self.send(session, RunIfWaitingForDebuggerParams::default());
-        let detach = DetachFromTargetParams::builder().session_id(session.to_owned()).build();
+        let detach = DetachFromTargetParams::builder()
+            .session_id(session.to_owned())
+            .build();
         let (connection, parent) = (self.clone(), attached.session.to_owned());
         tokio::spawn(async move {
             drop(resumed.await);
@@ -179,7 +213,10 @@ impl Connection {
     /// Fails what was asked of a session that has ended: Chromium will not answer.
     fn abandon(&self, ended: &str) {
         let mut routes = lock(&self.0.routes);
-        for (_, (_, answer)) in routes.waiting.extract_if(|_, (session, _)| session == ended) {
+        for (_, (_, answer)) in routes
+            .waiting
+            .extract_if(|_, (session, _)| session == ended)
+        {
             drop(answer.send(Err(Error::Navigated)));
         }
     }
@@ -191,7 +228,9 @@ impl Connection {
         routes.waiting.clear();
         drop(routes);
         drop(self.0.outgoing.send(String::new()));
-        self.listeners().iter().for_each(|listener| listener.disconnected());
+        self.listeners()
+            .iter()
+            .for_each(|listener| listener.disconnected());
     }
 }
 
@@ -251,7 +290,8 @@ mod tests {
 
     #[test]
     fn half_a_surrogate_pair_loses_one_character_and_not_the_message() {
-        let raw = RawValue::from_string(r#"["\ud83d a \ud83d\ude00 \\ud83d \ude00"]"#.into()).unwrap();
+        let raw =
+            RawValue::from_string(r#"["\ud83d a \ud83d\ude00 \\ud83d \ude00"]"#.into()).unwrap();
         assert_eq!(parse(&raw)[0], "\u{fffd} a 😀 \\ud83d \u{fffd}");
     }
 }

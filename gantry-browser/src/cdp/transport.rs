@@ -42,7 +42,9 @@ impl Connection {
     /// Speaks to a running browser, given its `ws:` address or the `http:` one that reveals it.
     pub async fn over_websocket(address: &str) -> Result<Self, Failure> {
         let socket = upgrade(Url::parse(address)?).await?;
-        let unlimited = WebSocketConfig::default().max_frame_size(None).max_message_size(None);
+        let unlimited = WebSocketConfig::default()
+            .max_frame_size(None)
+            .max_message_size(None);
         let socket = WebSocketStream::from_raw_socket(socket, Role::Client, Some(unlimited)).await;
         let (mut sink, mut stream) = socket.split();
         let (connection, mut queue) = Self::new();
@@ -71,9 +73,17 @@ async fn upgrade(mut url: Url) -> Result<reqwest::Upgraded, Failure> {
     let client = reqwest::Client::builder().http1_only();
     let client = if local { client.no_proxy() } else { client }.build()?;
     if url.scheme().starts_with("http") {
-        url.set_path(&format!("{}/json/version", url.path().trim_end_matches('/')));
-        let version = client.get(url).send().await.and_then(reqwest::Response::error_for_status);
-        let version: serde_json::Value = version.map_err(reqwest::Error::without_url)?.json().await?;
+        url.set_path(&format!(
+            "{}/json/version",
+            url.path().trim_end_matches('/')
+        ));
+        let version = client
+            .get(url)
+            .send()
+            .await
+            .and_then(reqwest::Response::error_for_status);
+        let version: serde_json::Value =
+            version.map_err(reqwest::Error::without_url)?.json().await?;
         url = Url::parse(text_of(&version["webSocketDebuggerUrl"]))?;
     }
     let request = client
@@ -83,6 +93,12 @@ async fn upgrade(mut url: Url) -> Result<reqwest::Upgraded, Failure> {
         .header(SEC_WEBSOCKET_VERSION, "13")
         .header(SEC_WEBSOCKET_KEY, generate_key());
     // The address may carry a token, so errors leave it out.
-    let response = request.send().await.and_then(reqwest::Response::error_for_status);
-    Ok(response.map_err(reqwest::Error::without_url)?.upgrade().await?)
+    let response = request
+        .send()
+        .await
+        .and_then(reqwest::Response::error_for_status);
+    Ok(response
+        .map_err(reqwest::Error::without_url)?
+        .upgrade()
+        .await?)
 }

@@ -33,14 +33,20 @@ pub(super) struct Patience {
 
 impl Patience {
     pub fn new() -> Self {
-        Self { since: Instant::now(), attempt: 0 }
+        Self {
+            since: Instant::now(),
+            attempt: 0,
+        }
     }
 
     /// Gives `outcome`'s value, or `None` after a pause if it is worth another try.
     pub async fn bear<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
-            Err(Error::Refused { patience, .. }) if self.since.elapsed() < patience || (self.attempt < 2 && !patience.is_zero()) => {
-                tokio::time::sleep(Duration::from_millis(10 * u64::from(self.attempt.min(5)))).await;
+            Err(Error::Refused { patience, .. })
+                if self.since.elapsed() < patience || (self.attempt < 2 && !patience.is_zero()) =>
+            {
+                tokio::time::sleep(Duration::from_millis(10 * u64::from(self.attempt.min(5))))
+                    .await;
                 self.attempt += 1;
                 Ok(None)
             }
@@ -81,25 +87,44 @@ impl Page {
 
     /// Carries on watching for an action that a dialog interrupted.
     pub(super) fn resume(&self, world: &Arc<World>) -> Action<'_> {
-        let watched = self.scene.state().tab(&world.tab).map(|tab| tab.worlds().cloned().collect());
-        Action { page: self, world: world.clone(), began: Instant::now(), watched: watched.unwrap_or_default(), stirred: false }
+        let watched = self
+            .scene
+            .state()
+            .tab(&world.tab)
+            .map(|tab| tab.worlds().cloned().collect());
+        Action {
+            page: self,
+            world: world.clone(),
+            began: Instant::now(),
+            watched: watched.unwrap_or_default(),
+            stirred: false,
+        }
     }
 
     /// The world that `target` is in, if that is still there to act on.
     pub(super) async fn world_of(&self, target: Ref) -> Result<Arc<World>> {
         let current = self.main_world().await?;
         let Some(world) = self.refs.world_of(target) else {
-            return Err(Error::refused(format!("There is no {target} on this page. Use a ref from the latest view, or browser_find.")));
+            return Err(Error::refused(format!(
+                "There is no {target} on this page. Use a ref from the latest view, or browser_find."
+            )));
         };
         let elsewhere = {
             let state = self.scene.state();
             if state.frame_of(&world).is_none() {
-                return Err(Error::refused(format!("{target} was on a page that is gone. Nothing was done. Observe again.")));
+                return Err(Error::refused(format!(
+                    "{target} was on a page that is gone. Nothing was done. Observe again."
+                )));
             }
-            state.tab(&world.tab).filter(|tab| tab.id != current.tab).map(tab_name)
+            state
+                .tab(&world.tab)
+                .filter(|tab| tab.id != current.tab)
+                .map(tab_name)
         };
         match elsewhere {
-            Some(name) => Err(Error::refused(format!("{target} is in the tab {name}. Nothing was done. Switch to it with browser_tab."))),
+            Some(name) => Err(Error::refused(format!(
+                "{target} is in the tab {name}. Nothing was done. Switch to it with browser_tab."
+            ))),
             None => self.scene.check_origin(&world).map(|()| world),
         }
     }
@@ -108,12 +133,19 @@ impl Page {
     pub fn take_notes(&self) -> Vec<String> {
         let mut state = self.scene.state();
         let notes = std::mem::take(&mut state.notes);
-        let mut lines: Vec<_> = notes.into_iter().filter_map(|note| match note {
-            Note::Opened(tab) if state.discarded.contains(&tab) => None,
-            Note::Opened(tab) => state.tab(&tab).map(|tab| format!("New tab {}: switch to it with browser_tab.", tab_name(tab))),
-            Note::Blocked { url, .. } => Some(format!("Blocked: {}", self.scene.origins.refusal(&url))),
-            Note::Plain(text) => Some(text),
-        }).collect();
+        let mut lines: Vec<_> = notes
+            .into_iter()
+            .filter_map(|note| match note {
+                Note::Opened(tab) if state.discarded.contains(&tab) => None,
+                Note::Opened(tab) => state.tab(&tab).map(|tab| {
+                    format!("New tab {}: switch to it with browser_tab.", tab_name(tab))
+                }),
+                Note::Blocked { url, .. } => {
+                    Some(format!("Blocked: {}", self.scene.origins.refusal(&url)))
+                }
+                Note::Plain(text) => Some(text),
+            })
+            .collect();
         lines.dedup();
         lines
     }
@@ -128,15 +160,27 @@ impl Action<'_> {
 
     /// Makes every other frame swallow input of this kind, should it stray there.
     pub fn bar_others(&self, input: &str) {
-        for world in self.watched.iter().filter(|world| !Arc::ptr_eq(world, &self.world)) {
+        for world in self
+            .watched
+            .iter()
+            .filter(|world| !Arc::ptr_eq(world, &self.world))
+        {
             drop(self.page.tell(world, "barInput", json!([input])));
         }
     }
 
     /// Sends input to the tab. It is not awaited, so that a sequence costs one round trip.
     pub fn input<C: chromiumoxide_types::Command>(&self, event: C) -> Reply {
-        let session = self.page.scene.state().tab(&self.world.tab).map(|tab| tab.session.clone());
-        self.page.scene.connection.send(&session.unwrap_or_else(|| self.world.session.clone()), event)
+        let session = self
+            .page
+            .scene
+            .state()
+            .tab(&self.world.tab)
+            .map(|tab| tab.session.clone());
+        self.page.scene.connection.send(
+            &session.unwrap_or_else(|| self.world.session.clone()),
+            event,
+        )
     }
 
     /// Waits until the page has handled input, or a dialog or a navigation shows that it has.
@@ -146,20 +190,41 @@ impl Action<'_> {
 
     /// Asks the guards what became of the input. If it reached nothing, the error invites a retry.
     pub async fn landed(&self, unseen_is_fine: bool) -> Result<()> {
-        let ask = |world| self.page.answer::<Verdict>(world, self.page.tell(world, "verdict", json!([])));
-        let others: Vec<_> = self.watched.iter().filter(|world| !Arc::ptr_eq(world, &self.world)).map(|world| ask(world)).collect();
+        let ask = |world| {
+            self.page
+                .answer::<Verdict>(world, self.page.tell(world, "verdict", json!([])))
+        };
+        let others: Vec<_> = self
+            .watched
+            .iter()
+            .filter(|world| !Arc::ptr_eq(world, &self.world))
+            .map(|world| ask(world))
+            .collect();
         let Some(mut verdict) = unless_interrupted(ask(&self.world).await)? else {
             return Ok(());
         };
         if verdict.state == "waiting" {
-            let verdicts = join_all(others.into_iter().map(|other| timeout(FRAME_LIMIT, other))).await;
-            verdict = verdicts.into_iter().flatten().flatten().find(|other| other.state == "blocked").unwrap_or(verdict);
+            let verdicts =
+                join_all(others.into_iter().map(|other| timeout(FRAME_LIMIT, other))).await;
+            verdict = verdicts
+                .into_iter()
+                .flatten()
+                .flatten()
+                .find(|other| other.state == "blocked")
+                .unwrap_or(verdict);
         }
         let cause = verdict.cause.unwrap_or_default();
         match verdict.state.as_str() {
-            "blocked" => Err(Error::Refused { message: format!("Nothing was done: {cause}. Observe again."), patience: Duration::from_secs(1) }),
-            "spoiled" => Err(Error::Failed(format!("The action was stopped halfway: {cause}. Observe again."))),
-            "waiting" if !unseen_is_fine => Err(Error::Failed("The input did not reach its target. Observe again.".into())),
+            "blocked" => Err(Error::Refused {
+                message: format!("Nothing was done: {cause}. Observe again."),
+                patience: Duration::from_secs(1),
+            }),
+            "spoiled" => Err(Error::Failed(format!(
+                "The action was stopped halfway: {cause}. Observe again."
+            ))),
+            "waiting" if !unseen_is_fine => Err(Error::Failed(
+                "The input did not reach its target. Observe again.".into(),
+            )),
             _ => Ok(()),
         }
     }
@@ -170,17 +235,30 @@ impl Action<'_> {
         let mut settled: Vec<Arc<World>> = Vec::new();
         let mut outcome = Settled::default();
         for _ in 0..MOST_ROUNDS {
-            if page.scene.while_busy(|state| self.loading_until(state)).await {
+            if page
+                .scene
+                .while_busy(|state| self.loading_until(state))
+                .await
+            {
                 settled.clear();
             }
             let due: Vec<_> = {
                 let state = page.scene.state();
-                let Some(tab) = state.tab(tab).filter(|tab| tab.dialog.is_none()) else { break };
-                if tab.main().and_then(|main| main.navigation).is_some_and(|navigation| navigation.started) {
+                let Some(tab) = state.tab(tab).filter(|tab| tab.dialog.is_none()) else {
+                    break;
+                };
+                if tab
+                    .main()
+                    .and_then(|main| main.navigation)
+                    .is_some_and(|navigation| navigation.started)
+                {
                     drop(state);
                     return Err(page.stop_loading(&self.world.tab));
                 }
-                tab.worlds().filter(|world| !settled.iter().any(|done| Arc::ptr_eq(done, world))).cloned().collect()
+                tab.worlds()
+                    .filter(|world| !settled.iter().any(|done| Arc::ptr_eq(done, world)))
+                    .cloned()
+                    .collect()
             };
             if due.is_empty() {
                 break;
@@ -197,58 +275,96 @@ impl Action<'_> {
     }
 
     async fn settle_frame(&self, world: &Arc<World>) -> Result<Settled> {
-        let settled = self.page.answer(world, self.page.tell(world, "settle", json!([self.stirred])));
+        let settled = self.page.answer(
+            world,
+            self.page.tell(world, "settle", json!([self.stirred])),
+        );
         if world.frame == world.tab || Arc::ptr_eq(world, &self.world) {
             return Ok(unless_interrupted(settled.await)?.unwrap_or_default());
         }
-        Ok(timeout(SIDE_LIMIT, settled).await.ok().and_then(Result::ok).unwrap_or_default())
+        Ok(timeout(SIDE_LIMIT, settled)
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .unwrap_or_default())
     }
 
     /// Until when the documents and scripts that the action asked for are worth waiting for.
     fn loading_until(&self, state: &State) -> Option<Instant> {
-        let tab = state.tab(&self.world.tab).filter(|_| state.obstacle(&self.world.tab).is_none())?;
+        let tab = state
+            .tab(&self.world.tab)
+            .filter(|_| state.obstacle(&self.world.tab).is_none())?;
         let frames = tab.frames.iter().filter_map(|(id, frame)| {
             let is_main = *id == tab.id;
             match frame.navigation {
-                Some(Navigation { since, started: true }) if is_main => Some(since + NAVIGATION_LIMIT),
+                Some(Navigation {
+                    since,
+                    started: true,
+                }) if is_main => Some(since + NAVIGATION_LIMIT),
                 Some(Navigation { since, .. }) if since < self.began => None,
-                Some(Navigation { since, started: false }) => Some(since + ANNOUNCED_LIMIT),
+                Some(Navigation {
+                    since,
+                    started: false,
+                }) => Some(since + ANNOUNCED_LIMIT),
                 Some(_) => Some(self.document_began(tab) + SIDE_LIMIT),
                 None => (is_main && frame.world.is_none()).then(|| self.began + NAVIGATION_LIMIT),
             }
         });
         // While a document loads, its own load event speaks for its scripts.
         let stays = tab.world().is_some_and(|world| world.created < self.began);
-        let scripts = tab.fetching.values().filter(|since| stays && **since >= self.began).map(|_| self.began + SIDE_LIMIT);
+        let scripts = tab
+            .fetching
+            .values()
+            .filter(|since| stays && **since >= self.began)
+            .map(|_| self.began + SIDE_LIMIT);
         frames.chain(scripts).max()
     }
 
     fn document_began(&self, tab: &Tab) -> Instant {
-        tab.world().map_or(self.began, |world| world.created.max(self.began))
+        tab.world()
+            .map_or(self.began, |world| world.created.max(self.began))
     }
 
     /// Waits for the tabs and downloads that the action started.
     async fn settle_beside(&self, download_announced: bool) {
         let (scene, now) = (&self.page.scene, Instant::now());
         let opened = |state: &State| -> Vec<String> {
-            let ids = state.notes.iter().filter_map(|note| if let Note::Opened(id) = note { Some(id.clone()) } else { None });
+            let ids = state.notes.iter().filter_map(|note| {
+                if let Note::Opened(id) = note {
+                    Some(id.clone())
+                } else {
+                    None
+                }
+            });
             ids.collect()
         };
-        scene.while_busy(|state| {
-            let ours = |at: Option<Instant>| at.filter(|at| *at >= self.began);
-            let undecided = ours(state.last_download).is_none();
-            let popups = opened(state).into_iter().filter_map(|id| match state.tab(&id)?.main()?.navigation? {
-                Navigation { since, started: false } => Some(since + ANNOUNCED_LIMIT),
-                Navigation { since, .. } => Some(since + SIDE_LIMIT),
-            });
-            let waits = [
-                ours(state.popup_due).map(|at| at + ANNOUNCED_LIMIT * 2),
-                ours(state.download_due).filter(|_| undecided).map(|at| at + ABORTED_LIMIT),
-                (download_announced && undecided).then_some(now + SIDE_LIMIT),
-                (!undecided && !state.downloads.is_empty()).then_some(now + DOWNLOAD_LIMIT),
-            ];
-            popups.chain(waits.into_iter().flatten()).max().filter(|_| state.obstacle(&self.world.tab).is_none())
-        }).await;
+        scene
+            .while_busy(|state| {
+                let ours = |at: Option<Instant>| at.filter(|at| *at >= self.began);
+                let undecided = ours(state.last_download).is_none();
+                let popups = opened(state).into_iter().filter_map(|id| {
+                    match state.tab(&id)?.main()?.navigation? {
+                        Navigation {
+                            since,
+                            started: false,
+                        } => Some(since + ANNOUNCED_LIMIT),
+                        Navigation { since, .. } => Some(since + SIDE_LIMIT),
+                    }
+                });
+                let waits = [
+                    ours(state.popup_due).map(|at| at + ANNOUNCED_LIMIT * 2),
+                    ours(state.download_due)
+                        .filter(|_| undecided)
+                        .map(|at| at + ABORTED_LIMIT),
+                    (download_announced && undecided).then_some(now + SIDE_LIMIT),
+                    (!undecided && !state.downloads.is_empty()).then_some(now + DOWNLOAD_LIMIT),
+                ];
+                popups
+                    .chain(waits.into_iter().flatten())
+                    .max()
+                    .filter(|_| state.obstacle(&self.world.tab).is_none())
+            })
+            .await;
         let tabs = opened(&scene.state());
         for tab in tabs {
             _ = timeout(SIDE_LIMIT, self.page.let_load(&tab)).await;
@@ -257,20 +373,47 @@ impl Action<'_> {
 
     fn remarks(&self, outcome: &Settled) -> Result<Vec<String>> {
         let mut state = self.page.scene.state();
-        let stopped = state.notes.iter().position(|note| matches!(note, Note::Blocked { whole_tab: true, .. }));
+        let stopped = state.notes.iter().position(|note| {
+            matches!(
+                note,
+                Note::Blocked {
+                    whole_tab: true,
+                    ..
+                }
+            )
+        });
         if let Some(Note::Blocked { url, .. }) = stopped.map(|at| state.notes.remove(at)) {
-            return Err(Error::Failed(format!("The navigation was blocked: {}", self.page.scene.origins.refusal(&url))));
+            return Err(Error::Failed(format!(
+                "The navigation was blocked: {}",
+                self.page.scene.origins.refusal(&url)
+            )));
         }
-        let mut remarks: Vec<_> = state.downloads.values().map(|name| format!("Still downloading {}.", quote(name))).collect();
+        let mut remarks: Vec<_> = state
+            .downloads
+            .values()
+            .map(|name| format!("Still downloading {}.", quote(name)))
+            .collect();
         if outcome.unfinished {
             remarks.push("The page is still loading.".into());
         }
         if let Some(tab) = state.tab_mut(&self.world.tab) {
             if let Some(url) = tab.load_error.take() {
-                return Err(Error::Failed(format!("{} could not be loaded.", quote_short(&url, 200))));
+                return Err(Error::Failed(format!(
+                    "{} could not be loaded.",
+                    quote_short(&url, 200)
+                )));
             }
-            remarks.extend(tab.status.take().filter(|status| *status >= 400).map(|status| format!("The server answered {status}.")));
-            remarks.extend(tab.chooser.take().map(|_| "It asks for a file: use browser_upload on it.".into()));
+            remarks.extend(
+                tab.status
+                    .take()
+                    .filter(|status| *status >= 400)
+                    .map(|status| format!("The server answered {status}.")),
+            );
+            remarks.extend(
+                tab.chooser
+                    .take()
+                    .map(|_| "It asks for a file: use browser_upload on it.".into()),
+            );
             remarks.extend(tab.dialog.as_ref().map(|_| "A dialog opened.".into()));
         }
         Ok(remarks)
@@ -292,9 +435,15 @@ impl Action<'_> {
 impl Drop for Action<'_> {
     fn drop(&mut self) {
         let state = self.page.scene.state();
-        let Some(tab) = state.tab(&self.world.tab) else { return };
+        let Some(tab) = state.tab(&self.world.tab) else {
+            return;
+        };
         // What the page does once its dialog is answered is still this action's doing.
-        let method = if tab.dialog.is_some() { "verdict" } else { "rest" };
+        let method = if tab.dialog.is_some() {
+            "verdict"
+        } else {
+            "rest"
+        };
         for world in tab.worlds() {
             drop(self.page.tell(world, method, json!([])));
         }
@@ -302,7 +451,9 @@ impl Drop for Action<'_> {
 }
 
 pub(super) fn told(done: String, remarks: Vec<String>) -> String {
-    remarks.iter().fold(done, |text, remark| format!("{text} {remark}"))
+    remarks
+        .iter()
+        .fold(done, |text, remark| format!("{text} {remark}"))
 }
 
 pub(super) fn unless_interrupted<T>(result: Result<T>) -> Result<Option<T>> {

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::dom::{BackendNodeId, DescribeNodeParams, ResolveNodeParams};
+use chromiumoxide_cdp::cdp::browser_protocol::dom::{
+    BackendNodeId, DescribeNodeParams, ResolveNodeParams,
+};
 use chromiumoxide_cdp::cdp::browser_protocol::page::StopLoadingParams;
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
-    CallArgument, CallFunctionOnParams, ExecutionContextId, ReleaseObjectGroupParams, SerializationOptions,
-    SerializationOptionsSerialization, TerminateExecutionParams,
+    CallArgument, CallFunctionOnParams, ExecutionContextId, ReleaseObjectGroupParams,
+    SerializationOptions, SerializationOptionsSerialization, TerminateExecutionParams,
 };
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -26,7 +28,11 @@ pub(super) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 pub(super) const NAVIGATION_LIMIT: Duration = Duration::from_secs(20);
 const OBJECT_GROUP: &str = "gantry";
 
-fn function(world: &World, declaration: &str, arguments: Vec<CallArgument>) -> CallFunctionOnParams {
+fn function(
+    world: &World,
+    declaration: &str,
+    arguments: Vec<CallArgument>,
+) -> CallFunctionOnParams {
     CallFunctionOnParams {
         unique_context_id: Some(world.unique_id.clone()),
         arguments: Some(arguments),
@@ -43,7 +49,9 @@ fn by_value(value: Value) -> CallArgument {
 /// What the function returned, unless it threw.
 pub(super) fn returned(mut answer: Value) -> Result<Value> {
     if let Some(thrown) = answer.get("exceptionDetails") {
-        let description = thrown["exception"]["description"].as_str().unwrap_or(text_of(&thrown["text"]));
+        let description = thrown["exception"]["description"]
+            .as_str()
+            .unwrap_or(text_of(&thrown["text"]));
         return Err(Error::Protocol(crate::text::quote_short(description, 400)));
     }
     Ok(answer["result"].take())
@@ -53,7 +61,10 @@ pub(super) fn returned(mut answer: Value) -> Result<Value> {
 fn opened<T: DeserializeOwned>(mut envelope: Value) -> Result<T> {
     if let Some(refusal) = envelope.get("refusal") {
         let patience = Duration::from_millis(refusal["patience"].as_u64().unwrap_or(0));
-        return Err(Error::Refused { message: text_of(&refusal["message"]).to_owned(), patience });
+        return Err(Error::Refused {
+            message: text_of(&refusal["message"]).to_owned(),
+            patience,
+        });
     }
     Ok(serde_json::from_value(envelope["value"].take())?)
 }
@@ -64,7 +75,11 @@ fn envelope(answer: Value) -> Result<Value> {
 
 impl Page {
     fn send_call(&self, world: &World, method: &str, numbers: Value, args: Value) -> Reply {
-        let call = function(world, "(a) => gantry.call(...a)", vec![by_value(json!([method, numbers, args]))]);
+        let call = function(
+            world,
+            "(a) => gantry.call(...a)",
+            vec![by_value(json!([method, numbers, args]))],
+        );
         self.scene.connection.send(&world.session, call)
     }
 
@@ -73,12 +88,21 @@ impl Page {
         self.send_call(world, method, Value::Null, args)
     }
 
-    pub(super) async fn answer<T: DeserializeOwned>(&self, world: &World, reply: Reply) -> Result<T> {
+    pub(super) async fn answer<T: DeserializeOwned>(
+        &self,
+        world: &World,
+        reply: Reply,
+    ) -> Result<T> {
         opened(envelope(self.wait(world, reply).await?)?)
     }
 
     /// Calls a method of main.js.
-    pub(super) async fn ask<T: DeserializeOwned>(&self, world: &Arc<World>, method: &str, args: Value) -> Result<T> {
+    pub(super) async fn ask<T: DeserializeOwned>(
+        &self,
+        world: &Arc<World>,
+        method: &str,
+        args: Value,
+    ) -> Result<T> {
         let _turn = self.refs.turn.lock().await;
         let asked = self.ask_in_turn(world, method, args).await?;
         opened(asked)
@@ -87,13 +111,19 @@ impl Page {
     async fn ask_in_turn(&self, world: &Arc<World>, method: &str, args: Value) -> Result<Value> {
         let reply = self.send_call(world, method, json!(self.refs.offer(world)), args);
         let envelope = envelope(self.wait(world, reply).await?)?;
-        self.refs.record(world, envelope["next"].as_u64().unwrap_or(0));
+        self.refs
+            .record(world, envelope["next"].as_u64().unwrap_or(0));
         Ok(envelope)
     }
 
     /// As [`Page::ask`], for a method that scans the page and changes nothing. If the scan passed
     /// closed shadow roots that the hook never saw, it is made again with them opened.
-    pub(super) async fn look<T: DeserializeOwned>(&self, world: &Arc<World>, method: &str, args: Value) -> Result<T> {
+    pub(super) async fn look<T: DeserializeOwned>(
+        &self,
+        world: &Arc<World>,
+        method: &str,
+        args: Value,
+    ) -> Result<T> {
         const MOST_NESTING: usize = 8;
         self.scene.check_origin(world)?;
         let _turn = self.refs.turn.lock().await;
@@ -113,14 +143,23 @@ impl Page {
             additional_parameters: Some(json!({ "maxNodeDepth": 0, "includeShadowTree": "none" })),
             ..SerializationOptions::new(SerializationOptionsSerialization::Deep)
         };
-        let call = CallFunctionOnParams { serialization_options: Some(shallow), ..function(world, "() => gantry.handles.suspects()", Vec::new()) };
+        let call = CallFunctionOnParams {
+            serialization_options: Some(shallow),
+            ..function(world, "() => gantry.handles.suspects()", Vec::new())
+        };
         let suspects = returned(self.command(world, call).await?)?;
-        let suspects = suspects["deepSerializedValue"]["value"].as_array().into_iter().flatten();
+        let suspects = suspects["deepSerializedValue"]["value"]
+            .as_array()
+            .into_iter()
+            .flatten();
         let roots = suspects.map(|suspect| &suspect["value"]["shadowRoot"]["value"]);
-        let roots: Vec<_> = roots.filter_map(|root| root["backendNodeId"].as_i64()).collect();
+        let roots: Vec<_> = roots
+            .filter_map(|root| root["backendNodeId"].as_i64())
+            .collect();
         for root in &roots {
             let root = self.resolve(world, *root).await?;
-            self.ask_about::<()>(world, "adopt", &root, Value::Null).await?;
+            self.ask_about::<()>(world, "adopt", &root, Value::Null)
+                .await?;
         }
         self.release_handles(world);
         Ok(!roots.is_empty())
@@ -137,37 +176,84 @@ impl Page {
 
     /// A handle on what a function of `handles` in main.js returns for `target`.
     pub(super) async fn handle(&self, world: &World, name: &str, target: Ref) -> Result<String> {
-        let call = function(world, "([name, id]) => gantry.handles[name](id)", vec![by_value(json!([name, target]))]);
+        let call = function(
+            world,
+            "([name, id]) => gantry.handles[name](id)",
+            vec![by_value(json!([name, target]))],
+        );
         Ok(text_of(&returned(self.command(world, call).await?)?["objectId"]).to_owned())
     }
 
     pub(super) fn release_handles(&self, world: &World) {
-        self.scene.connection.post(&world.session, ReleaseObjectGroupParams::new(OBJECT_GROUP));
+        self.scene
+            .connection
+            .post(&world.session, ReleaseObjectGroupParams::new(OBJECT_GROUP));
     }
 
     /// Calls a method whose first argument is a handle.
-    pub(super) async fn ask_about<T: DeserializeOwned>(&self, world: &World, method: &str, handle: &str, more: Value) -> Result<T> {
-        let arguments = vec![by_value(json!([method, more])), CallArgument::builder().object_id(handle.to_owned()).build()];
-        let call = function(world, "([method, more], node) => gantry.call(method, null, [node, more])", arguments);
+    pub(super) async fn ask_about<T: DeserializeOwned>(
+        &self,
+        world: &World,
+        method: &str,
+        handle: &str,
+        more: Value,
+    ) -> Result<T> {
+        let arguments = vec![
+            by_value(json!([method, more])),
+            CallArgument::builder().object_id(handle.to_owned()).build(),
+        ];
+        let call = function(
+            world,
+            "([method, more], node) => gantry.call(method, null, [node, more])",
+            arguments,
+        );
         opened(envelope(self.command(world, call).await?)?)
     }
 
-    pub(super) async fn command<C: chromiumoxide_types::Command>(&self, world: &World, command: C) -> Result<Value> {
-        self.wait(world, self.scene.connection.send(&world.session, command)).await
+    pub(super) async fn command<C: chromiumoxide_types::Command>(
+        &self,
+        world: &World,
+        command: C,
+    ) -> Result<Value> {
+        self.wait(world, self.scene.connection.send(&world.session, command))
+            .await
     }
 
     /// The world of the document inside the frame element `owner`, if it has one.
-    pub(super) async fn child_world(&self, parent: &Arc<World>, owner: Ref) -> Result<Option<Arc<World>>> {
-        let is_owned = |frame: &&crate::scene::Frame| frame.owner.as_ref().is_some_and(|(world, id)| *id == owner.0 && Arc::ptr_eq(world, parent));
-        let known = self.scene.state().tab(&parent.tab).and_then(|tab| Some(tab.frames.values().find(is_owned)?.world.clone()));
+    pub(super) async fn child_world(
+        &self,
+        parent: &Arc<World>,
+        owner: Ref,
+    ) -> Result<Option<Arc<World>>> {
+        let is_owned = |frame: &&crate::scene::Frame| {
+            frame
+                .owner
+                .as_ref()
+                .is_some_and(|(world, id)| *id == owner.0 && Arc::ptr_eq(world, parent))
+        };
+        let known = self
+            .scene
+            .state()
+            .tab(&parent.tab)
+            .and_then(|tab| Some(tab.frames.values().find(is_owned)?.world.clone()));
         if let Some(world) = known {
             return Ok(world);
         }
         let element = self.handle(parent, "element", owner).await?;
-        let described = self.command(parent, DescribeNodeParams::builder().object_id(element).depth(0).build()).await?;
+        let described = self
+            .command(
+                parent,
+                DescribeNodeParams::builder()
+                    .object_id(element)
+                    .depth(0)
+                    .build(),
+            )
+            .await?;
         self.release_handles(parent);
         let mut state = self.scene.state();
-        let frame = state.tab_mut(&parent.tab).and_then(|tab| tab.frames.get_mut(text_of(&described["node"]["frameId"])));
+        let frame = state
+            .tab_mut(&parent.tab)
+            .and_then(|tab| tab.frames.get_mut(text_of(&described["node"]["frameId"])));
         Ok(frame.and_then(|frame| {
             frame.owner = Some((parent.clone(), owner.0));
             frame.world.clone()
@@ -207,18 +293,40 @@ impl Page {
 
     pub(super) fn stop_loading(&self, tab: &str) -> Error {
         if let Some(tab) = self.scene.state().tab_mut(tab) {
-            self.scene.connection.post(&tab.session, StopLoadingParams::default());
-            tab.frames.values_mut().for_each(|frame| frame.navigation = None);
+            self.scene
+                .connection
+                .post(&tab.session, StopLoadingParams::default());
+            tab.frames
+                .values_mut()
+                .for_each(|frame| frame.navigation = None);
         }
-        Error::Failed(format!("The server did not answer in {} s, so loading was stopped.", NAVIGATION_LIMIT.as_secs()))
+        Error::Failed(format!(
+            "The server did not answer in {} s, so loading was stopped.",
+            NAVIGATION_LIMIT.as_secs()
+        ))
     }
 
     /// Ends the running script. A page that sticks again is given up, and opened afresh.
     async fn unstick(&self, world: &World) -> Error {
-        self.scene.connection.post(&world.session, TerminateExecutionParams::default());
-        let answers = timeout(FRAME_LIMIT, self.tell(world, "status", json!([]))).await.is_ok();
-        let first_time = self.scene.state().tab(&world.tab).is_some_and(|tab| tab.health == Health::Sound);
-        self.set_health(&world.tab, if answers && first_time { Health::Shaken } else { Health::Dead });
+        self.scene
+            .connection
+            .post(&world.session, TerminateExecutionParams::default());
+        let answers = timeout(FRAME_LIMIT, self.tell(world, "status", json!([])))
+            .await
+            .is_ok();
+        let first_time = self
+            .scene
+            .state()
+            .tab(&world.tab)
+            .is_some_and(|tab| tab.health == Health::Sound);
+        self.set_health(
+            &world.tab,
+            if answers && first_time {
+                Health::Shaken
+            } else {
+                Health::Dead
+            },
+        );
         Error::Hung
     }
 

@@ -62,14 +62,28 @@ impl Page {
     /// The origin of the document that `target` is in, as Chromium reports it.
     pub async fn origin_of(&self, target: Ref) -> Result<String> {
         let world = self.world_of(target).await?;
-        Ok(self.scene.state().frame_of(&world).ok_or(Error::Navigated)?.origin.clone())
+        Ok(self
+            .scene
+            .state()
+            .frame_of(&world)
+            .ok_or(Error::Navigated)?
+            .origin
+            .clone())
     }
 
     /// Asks until the page stops refusing, or its patience runs out.
-    pub(super) async fn ask_patiently<T: serde::de::DeserializeOwned>(&self, world: &Arc<World>, method: &str, args: Value) -> Result<T> {
+    pub(super) async fn ask_patiently<T: serde::de::DeserializeOwned>(
+        &self,
+        world: &Arc<World>,
+        method: &str,
+        args: Value,
+    ) -> Result<T> {
         let mut patience = Patience::new();
         loop {
-            if let Some(answer) = patience.bear(self.ask(world, method, args.clone()).await).await? {
+            if let Some(answer) = patience
+                .bear(self.ask(world, method, args.clone()).await)
+                .await?
+            {
                 return Ok(answer);
             }
         }
@@ -78,14 +92,22 @@ impl Page {
     /// Replaces a field's content in one edit, and reads it back.
     pub async fn type_text(&self, target: Ref, typing: Typing<'_>) -> Result<String> {
         let world = self.world_of(target).await?;
-        let field: Field = self.ask_patiently(&world, "fieldRef", json!([target, "type"])).await?;
+        let field: Field = self
+            .ask_patiently(&world, "fieldRef", json!([target, "type"]))
+            .await?;
         let goal = self.goal(Spot::Element(field.id)).await?;
         let text = typing.text.replace("\r\n", "\n");
         let mut patience = Patience::new();
         let (action, aimed) = loop {
             let (action, aimed) = self.approach(&goal, Intent::Use, &mut patience).await?;
             let typed = async {
-                let edit = self.ask(&world, "beginTyping", json!([field.id, text, typing.shown_as])).await?;
+                let edit = self
+                    .ask(
+                        &world,
+                        "beginTyping",
+                        json!([field.id, text, typing.shown_as]),
+                    )
+                    .await?;
                 self.insert(&action, field.id, edit).await
             };
             if patience.bear(typed.await).await?.is_some() {
@@ -95,10 +117,15 @@ impl Page {
         drop(self.tell(&world, "noteTaken", json!([])));
         let remarks = action.settle().await?;
         action.leave_focus(Some(field.id), false);
-        let read_back: ReadBack = unless_interrupted(self.ask(&world, "endTyping", json!([field.id])).await)?.unwrap_or_default();
+        let read_back: ReadBack =
+            unless_interrupted(self.ask(&world, "endTyping", json!([field.id])).await)?
+                .unwrap_or_default();
         match read_back.rejected {
             Some(cause) => Err(Error::Failed(told(cause, remarks))),
-            None => Ok(told(format!("Typed into {}{}.", aimed.title, read_back.note), remarks)),
+            None => Ok(told(
+                format!("Typed into {}{}.", aimed.title, read_back.note),
+                remarks,
+            )),
         }
     }
 
@@ -121,7 +148,9 @@ impl Page {
             }
             begun = true;
             action.bar_others("keys");
-            edit = self.ask(&action.world, "continueTyping", json!([field, edit.rest])).await?;
+            edit = self
+                .ask(&action.world, "continueTyping", json!([field, edit.rest]))
+                .await?;
         }
         Ok(())
     }
@@ -129,13 +158,25 @@ impl Page {
     /// Chooses an option by its label, in a native list or a custom one.
     pub async fn select(&self, target: Ref, option: &str) -> Result<String> {
         let world = self.world_of(target).await?;
-        let list: Field = self.ask_patiently(&world, "fieldRef", json!([target, "select"])).await?;
-        let (action, aimed) = if list.native { self.choose_native(list.id, option).await? } else { self.choose_custom(&list, option).await? };
+        let list: Field = self
+            .ask_patiently(&world, "fieldRef", json!([target, "select"]))
+            .await?;
+        let (action, aimed) = if list.native {
+            self.choose_native(list.id, option).await?
+        } else {
+            self.choose_custom(&list, option).await?
+        };
         let remarks = action.settle().await?;
         action.leave_focus(Some(list.id), false);
         if list.native {
-            unless_interrupted(self.ask::<()>(&world, "endChoosing", json!([list.id])).await)?;
-            return Ok(told(format!("Selected {} in {}.", quote_short(option, 100), aimed.title), remarks));
+            unless_interrupted(
+                self.ask::<()>(&world, "endChoosing", json!([list.id]))
+                    .await,
+            )?;
+            return Ok(told(
+                format!("Selected {} in {}.", quote_short(option, 100), aimed.title),
+                remarks,
+            ));
         }
         Ok(told(format!("Selected {}.", aimed.title), remarks))
     }
@@ -148,8 +189,17 @@ impl Page {
         loop {
             let (action, aimed) = self.approach(&goal, Intent::Use, &mut patience).await?;
             let chosen = async {
-                let key = unless_interrupted(self.ask::<Option<String>>(&goal.world, "beginChoosing", json!([list, option, by_key])).await)?;
-                let Some(key) = key.flatten() else { return Ok(()) };
+                let key = unless_interrupted(
+                    self.ask::<Option<String>>(
+                        &goal.world,
+                        "beginChoosing",
+                        json!([list, option, by_key]),
+                    )
+                    .await,
+                )?;
+                let Some(key) = key.flatten() else {
+                    return Ok(());
+                };
                 action.stroke(&Chord::parse(&key)?).await?;
                 action.landed(false).await
             };
@@ -162,10 +212,17 @@ impl Page {
     async fn choose_custom(&self, list: &Field, option: &str) -> Result<(Action<'_>, Aimed)> {
         let goal = self.goal(Spot::Element(list.id)).await?;
         if !list.open {
-            self.press_on(&goal, Click::Single).await?.0.settle().await?;
+            self.press_on(&goal, Click::Single)
+                .await?
+                .0
+                .settle()
+                .await?;
         }
-        let option = self.ask_patiently(&goal.world, "optionRef", json!([list.id, option])).await?;
-        self.press_on(&self.goal(Spot::Element(option)).await?, Click::Single).await
+        let option = self
+            .ask_patiently(&goal.world, "optionRef", json!([list.id, option]))
+            .await?;
+        self.press_on(&self.goal(Spot::Element(option)).await?, Click::Single)
+            .await
     }
 
     /// Presses a key in `target`, or in the element last acted on if the focus is still its own.
@@ -173,17 +230,29 @@ impl Page {
         let chord = Chord::parse(key)?;
         let (action, expected) = if let Some(target) = target {
             let goal = self.goal(Spot::Element(target)).await?;
-            (self.approach(&goal, Intent::Use, &mut Patience::new()).await?.0, Some(target))
+            (
+                self.approach(&goal, Intent::Use, &mut Patience::new())
+                    .await?
+                    .0,
+                Some(target),
+            )
         } else {
             let main = self.main_world().await?;
             let last = *lock(&self.last_target);
             let world = last.and_then(|last| self.refs.world_of(last));
-            let world = world.filter(|world| world.tab == main.tab && self.scene.state().frame_of(world).is_some());
-            (self.begin(world.as_ref().unwrap_or(&main)), last.filter(|_| world.is_some()))
+            let world = world.filter(|world| {
+                world.tab == main.tab && self.scene.state().frame_of(world).is_some()
+            });
+            (
+                self.begin(world.as_ref().unwrap_or(&main)),
+                last.filter(|_| world.is_some()),
+            )
         };
         self.scene.check_origin(&action.world)?;
         let press = json!({ "named": target.is_some(), "harmless": chord.is_harmless() });
-        let focus: Focus = self.ask_patiently(&action.world, "beginPress", json!([expected, press])).await?;
+        let focus: Focus = self
+            .ask_patiently(&action.world, "beginPress", json!([expected, press]))
+            .await?;
         if !focus.in_frame {
             action.bar_others("keys");
         }
@@ -193,7 +262,11 @@ impl Page {
         action.stirred = chord.moves();
         let remarks = action.settle().await?;
         action.leave_focus(expected, chord.is_harmless() || chord.is_shortcut());
-        let place = if focus.title.is_empty() { String::new() } else { format!(" in {}", focus.title) };
+        let place = if focus.title.is_empty() {
+            String::new()
+        } else {
+            format!(" in {}", focus.title)
+        };
         Ok(told(format!("Pressed {}{place}.", key.trim()), remarks))
     }
 }

@@ -17,8 +17,12 @@ mod upload;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, Weak};
 
-use chromiumoxide_cdp::cdp::browser_protocol::browser::{SetDownloadBehaviorBehavior, SetDownloadBehaviorParams};
-use chromiumoxide_cdp::cdp::browser_protocol::target::{CreateBrowserContextParams, DisposeBrowserContextParams};
+use chromiumoxide_cdp::cdp::browser_protocol::browser::{
+    SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
+use chromiumoxide_cdp::cdp::browser_protocol::target::{
+    CreateBrowserContextParams, DisposeBrowserContextParams,
+};
 
 use crate::cdp::{BROWSER, Listener, text_of};
 use crate::scene::{Scene, State};
@@ -53,7 +57,15 @@ pub struct PageOptions {
 
 impl Default for PageOptions {
     fn default() -> Self {
-        Self { viewport: (1280, 720), origins: Origins::default(), files: None, private: Vec::new(), isolated: None, adopt_tab: false, first_ref: 1 }
+        Self {
+            viewport: (1280, 720),
+            origins: Origins::default(),
+            files: None,
+            private: Vec::new(),
+            isolated: None,
+            adopt_tab: false,
+            first_ref: 1,
+        }
     }
 }
 
@@ -75,12 +87,21 @@ impl Page {
         let connection = browser.connection();
         let mut context = None;
         if options.isolated.is_some() {
-            let created = connection.send(BROWSER, CreateBrowserContextParams::builder().dispose_on_detach(true).build());
+            let created = connection.send(
+                BROWSER,
+                CreateBrowserContextParams::builder()
+                    .dispose_on_detach(true)
+                    .build(),
+            );
             context = Some(text_of(&created.await?["browserContextId"]).to_owned());
         }
         let staging = |folder| {
-            let staging = tempfile::Builder::new().prefix("gantry-downloads-").tempdir_in(browser.scratch());
-            staging.map(|staging| (folder, staging)).map_err(|cause| Error::Launch(format!("could not make a folder for downloads: {cause}")))
+            let staging = tempfile::Builder::new()
+                .prefix("gantry-downloads-")
+                .tempdir_in(browser.scratch());
+            staging.map(|staging| (folder, staging)).map_err(|cause| {
+                Error::Launch(format!("could not make a folder for downloads: {cause}"))
+            })
         };
         let downloads = options.files.map(staging).transpose()?;
         let scene = Arc::new_cyclic(|me| Scene {
@@ -91,7 +112,10 @@ impl Page {
             viewport: options.viewport,
             origins: options.origins,
             downloads,
-            state: Mutex::new(State { adopting: true, ..State::default() }),
+            state: Mutex::new(State {
+                adopting: true,
+                ..State::default()
+            }),
             changed: tokio::sync::Notify::new(),
         });
         connection.listen(Arc::downgrade(&scene) as Weak<dyn Listener>);
@@ -104,7 +128,9 @@ impl Page {
             last_shot: Mutex::default(),
         };
         page.route_downloads();
-        connection.send(BROWSER, Scene::auto_attach(Some("page"))).await?;
+        connection
+            .send(BROWSER, Scene::auto_attach(Some("page")))
+            .await?;
         let has_tab = {
             let mut state = page.scene.state();
             state.adopting = false;
@@ -125,7 +151,11 @@ impl Page {
             None if self.scene.launched => SetDownloadBehaviorBehavior::Deny,
             None => SetDownloadBehaviorBehavior::Default,
         };
-        let staging = self.scene.downloads.as_ref().map(|(_, staging)| staging.path().to_string_lossy().into_owned());
+        let staging = self
+            .scene
+            .downloads
+            .as_ref()
+            .map(|(_, staging)| staging.path().to_string_lossy().into_owned());
         let routing = SetDownloadBehaviorParams {
             behavior,
             browser_context_id: self.scene.context.clone().map(Into::into),
@@ -147,7 +177,8 @@ impl Page {
 
     /// Lets downloads that are under way finish, within a bound. Dropping the page does the rest.
     pub async fn finish_downloads(&self) {
-        let done = |state: &mut State| (state.downloads.is_empty() || state.disconnected).then_some(());
+        let done =
+            |state: &mut State| (state.downloads.is_empty() || state.disconnected).then_some(());
         self.scene.within(action::DOWNLOAD_LIMIT, done).await;
     }
 }
@@ -155,7 +186,9 @@ impl Page {
 impl Drop for Page {
     fn drop(&mut self) {
         if let Some(context) = self.scene.context.clone() {
-            self.scene.connection.post(BROWSER, DisposeBrowserContextParams::new(context));
+            self.scene
+                .connection
+                .post(BROWSER, DisposeBrowserContextParams::new(context));
         }
     }
 }

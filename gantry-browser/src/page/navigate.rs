@@ -1,7 +1,8 @@
 //! Going to an address, answering a dialog and running a script.
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams,
+    NavigateToHistoryEntryParams, ReloadParams,
 };
 use chromiumoxide_cdp::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
@@ -26,7 +27,12 @@ impl Page {
         };
         let mut tab = self.current_tab(false).await?;
         // A stuck page would hold up the navigation away from it.
-        let shaken = self.scene.state().tab_mut(&tab).filter(|tab| tab.health == Health::Shaken).map(|tab| tab.health = Health::Dead);
+        let shaken = self
+            .scene
+            .state()
+            .tab_mut(&tab)
+            .filter(|tab| tab.health == Health::Shaken)
+            .map(|tab| tab.health = Health::Dead);
         if shaken.is_some() {
             tab = self.current_tab(url.is_none()).await?;
         }
@@ -35,34 +41,56 @@ impl Page {
         let mut action = self.begin(&world);
         action.stirred = url.as_ref().is_none_or(|url| url.fragment().is_some());
         let answer = match (&url, address) {
-            (Some(url), _) => self.command(&world, NavigateParams::new(url.as_str())).await,
+            (Some(url), _) => {
+                self.command(&world, NavigateParams::new(url.as_str()))
+                    .await
+            }
             (None, "reload") => self.command(&world, ReloadParams::default()).await,
-            (None, _) => self.traverse(&world, if address == "back" { -1 } else { 1 }).await,
+            (None, _) => {
+                self.traverse(&world, if address == "back" { -1 } else { 1 })
+                    .await
+            }
         };
         let answer = unless_interrupted(answer)?.unwrap_or_default();
         let remarks = action.settle().await;
         match text_of(&answer["errorText"]) {
             "" => {}
             // What stopped it, a download or `allowed_origins`, is told in its own words.
-            "net::ERR_ABORTED" if answer["isDownload"] == true || remarks.is_err() => return Ok(told("That is a download.".into(), remarks?)),
-            cause => return Err(Error::Failed(format!("{} could not be loaded: {cause}.", quote_short(address, 200)))),
+            "net::ERR_ABORTED" if answer["isDownload"] == true || remarks.is_err() => {
+                return Ok(told("That is a download.".into(), remarks?));
+            }
+            cause => {
+                return Err(Error::Failed(format!(
+                    "{} could not be loaded: {cause}.",
+                    quote_short(address, 200)
+                )));
+            }
         }
         Ok(told("Opened.".into(), remarks?))
     }
 
     fn absolute(&self, address: &str) -> Result<Url> {
         let host = address.split(['/', '?', '#']).next().unwrap_or_default();
-        let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+        let has_port = host
+            .rsplit_once(':')
+            .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         let is_local = host.starts_with("localhost") || host.starts_with("127.");
         let parsed = if host.is_empty() {
             Url::parse(&self.url().unwrap_or_default()).and_then(|base| base.join(address))
-        } else if (has_port && !host.starts_with("javascript") && !host.starts_with("data")) || !host.contains(':') {
-            Url::parse(&format!("{}://{address}", if is_local { "http" } else { "https" }))
+        } else if (has_port && !host.starts_with("javascript") && !host.starts_with("data"))
+            || !host.contains(':')
+        {
+            Url::parse(&format!(
+                "{}://{address}",
+                if is_local { "http" } else { "https" }
+            ))
         } else {
             Url::parse(address)
         };
         let url = parsed.ok().filter(|_| !address.is_empty());
-        let url = url.ok_or_else(|| Error::refused(format!("{} is not a URL.", quote_short(address, 200))))?;
+        let url = url.ok_or_else(|| {
+            Error::refused(format!("{} is not a URL.", quote_short(address, 200)))
+        })?;
         if !self.scene.origins.allows(url.as_str()) {
             return Err(Error::refused(self.scene.origins.refusal(url.as_str())));
         }
@@ -70,11 +98,20 @@ impl Page {
     }
 
     async fn traverse(&self, world: &World, step: i64) -> Result<Value> {
-        let history = self.command(world, GetNavigationHistoryParams::default()).await?;
-        let at = history["currentIndex"].as_i64().and_then(|at| usize::try_from(at + step).ok());
-        let entry = at.map(|at| &history["entries"][at]).filter(|entry| self.scene.origins.allows(text_of(&entry["url"])));
-        let id = entry.and_then(|entry| entry["id"].as_i64()).ok_or_else(|| Error::refused("There is no page in that direction."))?;
-        self.command(world, NavigateToHistoryEntryParams::new(id)).await
+        let history = self
+            .command(world, GetNavigationHistoryParams::default())
+            .await?;
+        let at = history["currentIndex"]
+            .as_i64()
+            .and_then(|at| usize::try_from(at + step).ok());
+        let entry = at
+            .map(|at| &history["entries"][at])
+            .filter(|entry| self.scene.origins.allows(text_of(&entry["url"])));
+        let id = entry
+            .and_then(|entry| entry["id"].as_i64())
+            .ok_or_else(|| Error::refused("There is no page in that direction."))?;
+        self.command(world, NavigateToHistoryEntryParams::new(id))
+            .await
     }
 
     /// Answers the native dialog that is open. A prompt that is given no `text` keeps its own.
@@ -84,17 +121,39 @@ impl Page {
             let tab = state.tab_mut(&id)?;
             // Taken now, since the next dialog can open before this one's end is reported.
             let dialog = tab.dialog.take()?;
-            Some((tab.session.clone(), tab.world(), dialog, tab.dialog_default.clone()))
+            Some((
+                tab.session.clone(),
+                tab.world(),
+                dialog,
+                tab.dialog_default.clone(),
+            ))
         };
         let open = self.scene.within(FRAME_LIMIT / 6, open).await;
-        let (session, world, dialog, default) = open.ok_or_else(|| Error::refused("No dialog is open. One drawn by the page is answered with browser_click."))?;
+        let (session, world, dialog, default) = open.ok_or_else(|| {
+            Error::refused(
+                "No dialog is open. One drawn by the page is answered with browser_click.",
+            )
+        })?;
         let prompt_text = Some(text.map_or(default, Into::into));
         let action = world.map(|world| self.resume(&world));
-        let answered = self.scene.connection.send(&session, HandleJavaScriptDialogParams { accept, prompt_text });
-        timeout(FRAME_LIMIT, answered).await.map_err(|_| Error::Hung)??;
+        let answered = self.scene.connection.send(
+            &session,
+            HandleJavaScriptDialogParams {
+                accept,
+                prompt_text,
+            },
+        );
+        timeout(FRAME_LIMIT, answered)
+            .await
+            .map_err(|_| Error::Hung)??;
         let kind = dialog.split(' ').next().unwrap_or_default();
-        let done = format!("{} the {kind}.", if accept { "Accepted" } else { "Dismissed" });
-        let Some(action) = action else { return Ok(done) };
+        let done = format!(
+            "{} the {kind}.",
+            if accept { "Accepted" } else { "Dismissed" }
+        );
+        let Some(action) = action else {
+            return Ok(done);
+        };
         drop(self.tell(&action.world, "carryOn", json!([])));
         action.finish(done).await
     }
@@ -105,7 +164,11 @@ impl Page {
         self.scene.check_origin(&world)?;
         let action = self.begin(&world);
         let evaluate = |source: &str| {
-            let params = EvaluateParams::builder().expression(source).repl_mode(true).await_promise(true).return_by_value(true);
+            let params = EvaluateParams::builder()
+                .expression(source)
+                .repl_mode(true)
+                .await_promise(true)
+                .return_by_value(true);
             async { returned(self.command(&world, params.build()?).await?) }
         };
         let mut value = evaluate(script).await;
@@ -113,12 +176,24 @@ impl Page {
             value = evaluate(&format!("await (async () => {{ {script}\n}})()")).await;
         }
         let (text, threw) = match unless_interrupted(value) {
-            Ok(value) => (value.and_then(|value| value.get("value").map(Value::to_string)).unwrap_or_else(|| "undefined".into()), false),
+            Ok(value) => (
+                value
+                    .and_then(|value| value.get("value").map(Value::to_string))
+                    .unwrap_or_else(|| "undefined".into()),
+                false,
+            ),
             Err(Error::Protocol(thrown)) => (format!("The script threw {thrown}"), true),
             Err(error) => return Err(error),
         };
-        let shown = unless_interrupted(self.ask::<String>(&world, "withoutPasswords", json!([text])).await)?;
+        let shown = unless_interrupted(
+            self.ask::<String>(&world, "withoutPasswords", json!([text]))
+                .await,
+        )?;
         let shown = shown.unwrap_or_else(|| "The script ran.".into());
-        if threw { Err(Error::Failed(shown)) } else { action.finish(shown).await }
+        if threw {
+            Err(Error::Failed(shown))
+        } else {
+            action.finish(shown).await
+        }
     }
 }

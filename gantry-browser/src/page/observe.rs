@@ -88,7 +88,10 @@ impl Page {
                 Err(Error::Navigated) if tries < MOST_TRIES => drop(self.let_load(&tab).await),
                 Err(Error::Dialog(line)) => {
                     let mut view = self.empty_view(&tab);
-                    view.text = format!("{}\n{line}: answer it with browser_dialog", self.heading(&tab));
+                    view.text = format!(
+                        "{}\n{line}: answer it with browser_dialog",
+                        self.heading(&tab)
+                    );
                     view.blocked = true;
                     return Ok(view);
                 }
@@ -103,7 +106,9 @@ impl Page {
         View {
             text: String::new(),
             url: tab.map(|tab| tab.url().to_owned()).unwrap_or_default(),
-            document: tab.and_then(|tab| Some(tab.world()?.unique_id.clone())).unwrap_or_default(),
+            document: tab
+                .and_then(|tab| Some(tab.world()?.unique_id.clone()))
+                .unwrap_or_default(),
             size: self.scene.viewport,
             needs_image: false,
             blocked: false,
@@ -113,23 +118,36 @@ impl Page {
 
     async fn view_of(&self, tab: &str, for_picture: bool) -> Result<View> {
         let world = self.world_in(tab).await?;
-        let main: FrameView = self.look(&world, "view", json!([null, for_picture])).await?;
+        let main: FrameView = self
+            .look(&world, "view", json!([null, for_picture]))
+            .await?;
         if let Some(tab) = self.scene.state().tab_mut(tab) {
             tab.title.clone_from(&main.title);
         }
-        let mut view = View { size: main.size, ..self.empty_view(tab) };
+        let mut view = View {
+            size: main.size,
+            ..self.empty_view(tab)
+        };
         view.layout.scroll = main.scroll;
         let mut lines = vec![self.heading(tab)];
-        lines.extend(self.stitch(world, main, Placement::IDENTITY, for_picture, 0, &mut view).await);
+        lines.extend(
+            self.stitch(world, main, Placement::IDENTITY, for_picture, 0, &mut view)
+                .await,
+        );
         view.text = capped(&lines);
         Ok(view)
     }
 
     fn heading(&self, tab: &str) -> String {
         let state = self.scene.state();
-        let (title, url) = state.tab(tab).map_or(("", ""), |tab| (&tab.title, tab.url()));
+        let (title, url) = state
+            .tab(tab)
+            .map_or(("", ""), |tab| (&tab.title, tab.url()));
         let mut heading = format!("page {} {}", quote_short(title, 150), quote_short(url, 300));
-        let others = state.tabs.iter().filter(|other| other.id != tab && !state.discarded.contains(&other.id));
+        let others = state
+            .tabs
+            .iter()
+            .filter(|other| other.id != tab && !state.discarded.contains(&other.id));
         let others: Vec<_> = others.take(MOST_TABS_NAMED).map(tab_name).collect();
         if !others.is_empty() {
             heading = format!("{heading}\nother tabs {}", others.join(" "));
@@ -138,37 +156,68 @@ impl Page {
     }
 
     /// The lines of `frame`, with those of the frames in it under their own.
-    fn stitch<'a>(&'a self, world: Arc<World>, frame: FrameView, placement: Placement, for_picture: bool, depth: usize, view: &'a mut View) -> BoxFuture<'a, Vec<String>> {
+    fn stitch<'a>(
+        &'a self,
+        world: Arc<World>,
+        frame: FrameView,
+        placement: Placement,
+        for_picture: bool,
+        depth: usize,
+        view: &'a mut View,
+    ) -> BoxFuture<'a, Vec<String>> {
         Box::pin(async move {
             view.needs_image |= frame.needs_image;
             view.layout.frames.push((world.clone(), placement));
-            view.layout.marks.extend(frame.marks.iter().map(|mark| (mark.id, placement.outward_rect(mark.rect), placement)));
-            let mut children = frame.frames.iter().filter(|_| depth < MOST_FRAME_DEPTH).peekable();
+            view.layout.marks.extend(
+                frame
+                    .marks
+                    .iter()
+                    .map(|mark| (mark.id, placement.outward_rect(mark.rect), placement)),
+            );
+            let mut children = frame.frames.iter().peekable();
             let mut lines = Vec::with_capacity(frame.lines.len());
             for (at, line) in frame.lines.into_iter().enumerate() {
-                let Some(child) = children.next_if(|child| child.line == at) else {
+                let Some(child) = children.next_if(|child| child.line == at && depth < MOST_FRAME_DEPTH) else {
                     lines.push(line);
                     continue;
                 };
                 let indent = " ".repeat(line.len() - line.trim_start().len() + 1);
                 lines.push(line);
-                let inner = match timeout(FRAME_LIMIT, self.child_view(&world, child, for_picture)).await {
-                    Ok(Ok(Some((world, inner)))) => self.stitch(world, inner, placement.nest(child.placement), for_picture, depth + 1, view).await,
-                    Ok(Ok(None) | Err(Error::Navigated)) => vec!["(not loaded)".into()],
-                    Ok(Err(Error::Refused { .. })) => vec!["(outside allowed_origins)".into()],
-                    Ok(Err(_)) | Err(_) => vec!["(not responding)".into()],
-                };
+                let inner =
+                    match timeout(FRAME_LIMIT, self.child_view(&world, child, for_picture)).await {
+                        Ok(Ok(Some((world, inner)))) => {
+                            self.stitch(
+                                world,
+                                inner,
+                                placement.nest(child.placement),
+                                for_picture,
+                                depth + 1,
+                                view,
+                            )
+                            .await
+                        }
+                        Ok(Ok(None) | Err(Error::Navigated)) => vec!["(not loaded)".into()],
+                        Ok(Err(Error::Refused { .. })) => vec!["(outside allowed_origins)".into()],
+                        Ok(Err(_)) | Err(_) => vec!["(not responding)".into()],
+                    };
                 lines.extend(inner.iter().map(|line| format!("{indent}{line}")));
             }
             lines
         })
     }
 
-    async fn child_view(&self, parent: &Arc<World>, child: &Child, for_picture: bool) -> Result<Option<(Arc<World>, FrameView)>> {
+    async fn child_view(
+        &self,
+        parent: &Arc<World>,
+        child: &Child,
+        for_picture: bool,
+    ) -> Result<Option<(Arc<World>, FrameView)>> {
         let Some(world) = self.child_world(parent, child.owner).await? else {
             return Ok(None);
         };
-        let view = self.look(&world, "view", json!([child.view, for_picture])).await?;
+        let view = self
+            .look(&world, "view", json!([child.view, for_picture]))
+            .await?;
         Ok(Some((world, view)))
     }
 }
@@ -184,6 +233,8 @@ fn capped(lines: &[String]) -> String {
     let text = lines[..fitting].join("\n");
     match lines.len() - fitting {
         0 => text,
-        left => format!("{text}\n(cut at the size limit: {left} more lines are in view; use browser_find or browser_read)"),
+        left => format!(
+            "{text}\n(cut at the size limit: {left} more lines are in view; use browser_find or browser_read)"
+        ),
     }
 }

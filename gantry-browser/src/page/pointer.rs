@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams, DispatchMouseEventType, DragData, MouseButton,
-    SetInterceptDragsParams,
+    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventParams,
+    DispatchMouseEventType, DragData, MouseButton, SetInterceptDragsParams,
 };
 use serde::Deserialize;
 use serde_json::json;
@@ -75,13 +75,23 @@ pub(super) struct Aimed {
     options: Option<String>,
 }
 
-pub(super) fn mouse(kind: DispatchMouseEventType, at: Point, button: MouseButton, count: i64) -> DispatchMouseEventParams {
+pub(super) fn mouse(
+    kind: DispatchMouseEventType,
+    at: Point,
+    button: MouseButton,
+    count: i64,
+) -> DispatchMouseEventParams {
     let held = match (&kind, &button) {
         (DispatchMouseEventType::MouseReleased, _) | (_, MouseButton::None) => 0,
         (_, MouseButton::Right) => 2,
         _ => 1,
     };
-    DispatchMouseEventParams { button: Some(button), buttons: Some(held), click_count: Some(count), ..DispatchMouseEventParams::new(kind, at.x, at.y) }
+    DispatchMouseEventParams {
+        button: Some(button),
+        buttons: Some(held),
+        click_count: Some(count),
+        ..DispatchMouseEventParams::new(kind, at.x, at.y)
+    }
 }
 
 fn moved(to: Point, held: MouseButton) -> DispatchMouseEventParams {
@@ -91,7 +101,12 @@ fn moved(to: Point, held: MouseButton) -> DispatchMouseEventParams {
 impl Page {
     pub(super) async fn goal(&self, spot: Spot) -> Result<Goal> {
         match spot {
-            Spot::Element(element) => Ok(Goal { world: self.world_of(element).await?, element: Some(element), at: None, scroll: Point::default() }),
+            Spot::Element(element) => Ok(Goal {
+                world: self.world_of(element).await?,
+                element: Some(element),
+                at: None,
+                scroll: Point::default(),
+            }),
             Spot::Pictured(point) => self.pictured(point).await,
         }
     }
@@ -99,20 +114,34 @@ impl Page {
     /// Checks the goal and finds its point in the tab's viewport, through every frame around it.
     async fn aim_once(&self, goal: &Goal, intent: Intent, attempt: u32) -> Result<Aimed> {
         let Some(element) = goal.element else {
-            self.ask::<()>(&goal.world, "checkBareSpot", json!([goal.at, goal.scroll])).await?;
-            return Ok(Aimed { point: goal.at.unwrap_or_default(), title: "the point".into(), swallows: true, ..Aimed::default() });
+            self.ask::<()>(&goal.world, "checkBareSpot", json!([goal.at, goal.scroll]))
+                .await?;
+            return Ok(Aimed {
+                point: goal.at.unwrap_or_default(),
+                title: "the point".into(),
+                swallows: true,
+                ..Aimed::default()
+            });
         };
         let needs = json!({ "enabled": intent != Intent::Point, "press": intent == Intent::Press, "attempt": attempt, "at": goal.at });
-        let aimed = self.ask(&goal.world, "aim", json!([element, needs])).await?;
+        let aimed = self
+            .ask(&goal.world, "aim", json!([element, needs]))
+            .await?;
         self.outwards(&goal.world, aimed).await
     }
 
     async fn outwards(&self, world: &Arc<World>, mut aimed: Aimed) -> Result<Aimed> {
         let mut world = world.clone();
         while world.frame != world.tab {
-            let owner = self.scene.state().frame_of(&world).and_then(|frame| frame.owner.clone());
+            let owner = self
+                .scene
+                .state()
+                .frame_of(&world)
+                .and_then(|frame| frame.owner.clone());
             let (parent, owner) = owner.ok_or(Error::Navigated)?;
-            let outer: Aimed = self.ask(&parent, "through", json!([owner, aimed.point, aimed.title])).await?;
+            let outer: Aimed = self
+                .ask(&parent, "through", json!([owner, aimed.point, aimed.title]))
+                .await?;
             (aimed.point, aimed.scrolled) = (outer.point, aimed.scrolled || outer.scrolled);
             world = parent;
         }
@@ -120,29 +149,49 @@ impl Page {
     }
 
     /// As [`Page::aim_once`], but lets the page react to being scrolled, and then checks again.
-    pub(super) async fn aim(&self, action: &Action<'_>, goal: &Goal, intent: Intent, attempt: u32) -> Result<Aimed> {
+    pub(super) async fn aim(
+        &self,
+        action: &Action<'_>,
+        goal: &Goal,
+        intent: Intent,
+        attempt: u32,
+    ) -> Result<Aimed> {
         const MOST_SCROLLS: usize = 2;
         let mut aimed = self.aim_once(goal, intent, attempt).await?;
         for _ in 0..MOST_SCROLLS {
             if aimed.hidden {
-                action.delivered(action.input(moved(aimed.point, MouseButton::None))).await?;
+                action
+                    .delivered(action.input(moved(aimed.point, MouseButton::None)))
+                    .await?;
                 action.settle().await?;
             } else if aimed.scrolled {
-                self.answer::<()>(&goal.world, self.tell(&goal.world, "nextFrame", json!([]))).await?;
+                self.answer::<()>(&goal.world, self.tell(&goal.world, "nextFrame", json!([])))
+                    .await?;
             } else {
                 break;
             }
-            aimed = self.aim_once(goal, intent, if aimed.hidden { 3 } else { attempt }).await?;
+            aimed = self
+                .aim_once(goal, intent, if aimed.hidden { 3 } else { attempt })
+                .await?;
         }
         Ok(aimed)
     }
 
     /// Begins an action on `goal` once it can be aimed at.
-    pub(super) async fn approach(&self, goal: &Goal, intent: Intent, patience: &mut Patience) -> Result<(Action<'_>, Aimed)> {
+    pub(super) async fn approach(
+        &self,
+        goal: &Goal,
+        intent: Intent,
+        patience: &mut Patience,
+    ) -> Result<(Action<'_>, Aimed)> {
         loop {
             let action = self.begin(&goal.world);
             if goal.element.is_some() && intent != Intent::Point {
-                action.bar_others(if intent == Intent::Press { "pointer" } else { "keys" });
+                action.bar_others(if intent == Intent::Press {
+                    "pointer"
+                } else {
+                    "keys"
+                });
             }
             let aimed = self.aim(&action, goal, intent, patience.attempt).await;
             if let Some(aimed) = patience.bear(aimed).await? {
@@ -159,7 +208,11 @@ impl Page {
             if aimed.options.is_some() {
                 return Ok((action, aimed));
             }
-            let button = if click == Click::Right { MouseButton::Right } else { MouseButton::Left };
+            let button = if click == Click::Right {
+                MouseButton::Right
+            } else {
+                MouseButton::Left
+            };
             let send = |kind, at, count| action.input(mouse(kind, at, button.clone(), count));
             drop(action.input(moved(aimed.point, MouseButton::None)));
             let pressed = send(DispatchMouseEventType::MousePressed, aimed.point, 1);
@@ -174,7 +227,11 @@ impl Page {
                 released = send(DispatchMouseEventType::MouseReleased, point, 2);
             }
             action.delivered(released).await?;
-            if patience.bear(action.landed(aimed.swallows).await).await?.is_some() {
+            if patience
+                .bear(action.landed(aimed.swallows).await)
+                .await?
+                .is_some()
+            {
                 return Ok((action, aimed));
             }
         }
@@ -182,8 +239,21 @@ impl Page {
 
     /// Where the goal is now, if pressing on it has moved it.
     async fn follow(&self, goal: &Goal, pressed: Point) -> Option<Point> {
-        let point = self.ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element])).await.ok()??;
-        let now = self.outwards(&goal.world, Aimed { point, ..Aimed::default() }).await.ok()?.point;
+        let point = self
+            .ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element]))
+            .await
+            .ok()??;
+        let now = self
+            .outwards(
+                &goal.world,
+                Aimed {
+                    point,
+                    ..Aimed::default()
+                },
+            )
+            .await
+            .ok()?
+            .point;
         (now != pressed).then_some(now)
     }
 
@@ -192,7 +262,10 @@ impl Page {
         let goal = self.goal(spot).await?;
         let (action, aimed) = self.press_on(&goal, click).await?;
         if let Some(options) = aimed.options {
-            return Err(Error::refused(format!("{} is a list. Use browser_select with one of {options}.", aimed.title)));
+            return Err(Error::refused(format!(
+                "{} is a list. Use browser_select with one of {options}.",
+                aimed.title
+            )));
         }
         let remarks = action.settle().await?;
         action.leave_focus(goal.element, false);
@@ -205,23 +278,45 @@ impl Page {
     /// Moves the pointer over an element or a point, and leaves it there.
     pub async fn hover(&self, spot: Spot) -> Result<String> {
         let goal = self.goal(spot).await?;
-        let (mut action, aimed) = self.approach(&goal, Intent::Point, &mut Patience::new()).await?;
+        let (mut action, aimed) = self
+            .approach(&goal, Intent::Point, &mut Patience::new())
+            .await?;
         // A page may wait for movement inside the element, and not only for entry.
-        drop(action.input(moved(Point { x: aimed.point.x - 0.5, ..aimed.point }, MouseButton::None)));
-        action.delivered(action.input(moved(aimed.point, MouseButton::None))).await?;
+        drop(action.input(moved(
+            Point {
+                x: aimed.point.x - 0.5,
+                ..aimed.point
+            },
+            MouseButton::None,
+        )));
+        action
+            .delivered(action.input(moved(aimed.point, MouseButton::None)))
+            .await?;
         action.stirred = true;
-        action.finish(format!("Hovering over {}.", aimed.title)).await
+        action
+            .finish(format!("Hovering over {}.", aimed.title))
+            .await
     }
 
     /// Drags from one spot to another, for pages that use native drag and drop or follow the pointer.
     pub async fn drag(&self, from: Spot, to: Spot) -> Result<String> {
         let (from, to) = (self.goal(from).await?, self.goal(to).await?);
-        drop(self.approach(&to, Intent::Point, &mut Patience::new()).await?);
+        drop(
+            self.approach(&to, Intent::Point, &mut Patience::new())
+                .await?,
+        );
         let mut patience = Patience::new();
         let (action, source) = loop {
             let (action, source) = self.approach(&from, Intent::Press, &mut patience).await?;
             drop(action.input(moved(source.point, MouseButton::None)));
-            action.delivered(action.input(mouse(DispatchMouseEventType::MousePressed, source.point, MouseButton::Left, 1))).await?;
+            action
+                .delivered(action.input(mouse(
+                    DispatchMouseEventType::MousePressed,
+                    source.point,
+                    MouseButton::Left,
+                    1,
+                )))
+                .await?;
             let landed = action.landed(source.swallows).await;
             if landed.is_err() {
                 action.delivered(release(&action, OUTSIDE)).await?;
@@ -235,37 +330,73 @@ impl Page {
         drop(action.input(SetInterceptDragsParams::new(false)));
         let end = carried.as_ref().map_or(source.point, |aimed| aimed.point);
         let mut accepted = true;
-        let data = self.scene.state().tab_mut(&from.world.tab).and_then(|tab| tab.drag.take());
+        let data = self
+            .scene
+            .state()
+            .tab_mut(&from.world.tab)
+            .and_then(|tab| tab.drag.take());
         if let Some(data) = data {
             let data: DragData = serde_json::from_value(data)?;
-            let event = |kind| action.input(DispatchDragEventParams::new(kind, end.x, end.y, data.clone()));
+            let event = |kind| {
+                action.input(DispatchDragEventParams::new(
+                    kind,
+                    end.x,
+                    end.y,
+                    data.clone(),
+                ))
+            };
             if carried.is_ok() {
                 self.ask::<()>(&to.world, "awaitDrop", json!([])).await?;
-                for kind in [DispatchDragEventType::DragEnter, DispatchDragEventType::DragOver, DispatchDragEventType::Drop] {
+                for kind in [
+                    DispatchDragEventType::DragEnter,
+                    DispatchDragEventType::DragOver,
+                    DispatchDragEventType::Drop,
+                ] {
                     action.delivered(event(kind)).await?;
                 }
-                accepted = unless_interrupted(self.ask(&to.world, "dropped", json!([])).await)?.unwrap_or(true);
+                accepted = unless_interrupted(self.ask(&to.world, "dropped", json!([])).await)?
+                    .unwrap_or(true);
             } else {
-                action.delivered(event(DispatchDragEventType::DragCancel)).await?;
+                action
+                    .delivered(event(DispatchDragEventType::DragCancel))
+                    .await?;
             }
         }
         action.delivered(release(&action, end)).await?;
         let target = carried?;
         if !accepted {
-            return Err(Error::Failed(format!("{} does not accept a drop of {}.", target.title, source.title)));
+            return Err(Error::Failed(format!(
+                "{} does not accept a drop of {}.",
+                target.title, source.title
+            )));
         }
         action.leave_focus(from.element, false);
-        action.finish(format!("Dragged {} to {}.", source.title, target.title)).await
+        action
+            .finish(format!("Dragged {} to {}.", source.title, target.title))
+            .await
     }
 
     /// Moves the pressed pointer to `to`, which is looked for once the drag has begun.
     async fn carry(&self, action: &Action<'_>, start: Point, to: &Goal) -> Result<Aimed> {
         let before = self.aim_once_unmoved(to).await;
         for nudge in [3.0, 8.0] {
-            action.delivered(action.input(moved(Point { x: start.x + nudge, y: start.y + nudge / 2.0 }, MouseButton::Left))).await?;
+            action
+                .delivered(action.input(moved(
+                    Point {
+                        x: start.x + nudge,
+                        y: start.y + nudge / 2.0,
+                    },
+                    MouseButton::Left,
+                )))
+                .await?;
         }
-        let is_native = |state: &mut crate::scene::State| state.tab(&to.world.tab)?.drag.as_ref().map(drop);
-        let native = self.scene.within(Duration::from_millis(50), is_native).await.is_some();
+        let is_native =
+            |state: &mut crate::scene::State| state.tab(&to.world.tab)?.drag.as_ref().map(drop);
+        let native = self
+            .scene
+            .within(Duration::from_millis(50), is_native)
+            .await
+            .is_some();
         // What is dragged, or a page's drop zone, may now lie over the goal.
         let target = match (self.aim(action, to, Intent::Point, 0).await, before) {
             (Err(Error::Refused { patience, .. }), Some(before)) if !patience.is_zero() => before,
@@ -273,8 +404,13 @@ impl Page {
         };
         for step in (1..=DRAG_STEPS + 1).filter(|_| !native) {
             let part = f64::from(step.min(DRAG_STEPS)) / f64::from(DRAG_STEPS);
-            let point = Point { x: start.x + (target.point.x - start.x) * part, y: start.y + (target.point.y - start.y) * part };
-            action.delivered(action.input(moved(point, MouseButton::Left))).await?;
+            let point = Point {
+                x: start.x + (target.point.x - start.x) * part,
+                y: start.y + (target.point.y - start.y) * part,
+            };
+            action
+                .delivered(action.input(moved(point, MouseButton::Left)))
+                .await?;
         }
         Ok(target)
     }
@@ -282,7 +418,9 @@ impl Page {
     /// The goal's point, if it is in view as things stand.
     async fn aim_once_unmoved(&self, goal: &Goal) -> Option<Aimed> {
         if goal.at.is_none() {
-            self.ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element])).await.ok()??;
+            self.ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element]))
+                .await
+                .ok()??;
         }
         self.aim_once(goal, Intent::Point, 0).await.ok()
     }
@@ -292,5 +430,10 @@ impl Page {
 const OUTSIDE: Point = Point { x: -1.0, y: -1.0 };
 
 fn release(action: &Action<'_>, at: Point) -> crate::cdp::Reply {
-    action.input(mouse(DispatchMouseEventType::MouseReleased, at, MouseButton::Left, 1))
+    action.input(mouse(
+        DispatchMouseEventType::MouseReleased,
+        at,
+        MouseButton::Left,
+        1,
+    ))
 }

@@ -27,9 +27,15 @@ impl FromStr for Ref {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let number = text.trim().strip_prefix('e').and_then(|digits| digits.parse().ok());
+        let number = text
+            .trim()
+            .strip_prefix('e')
+            .and_then(|digits| digits.parse().ok());
         number.map(Self).ok_or_else(|| {
-            Error::refused(format!("{} is not a ref. Use one from the view or from browser_find, such as e7.", quote_short(text, 40)))
+            Error::refused(format!(
+                "{} is not a ref. Use one from the view or from browser_find, such as e7.",
+                quote_short(text, 40)
+            ))
         })
     }
 }
@@ -50,7 +56,13 @@ struct Ledger {
 
 impl Refs {
     pub fn starting_at(first: u64) -> Self {
-        Self { ledger: Mutex::new(Ledger { next: first.max(1), ranges: VecDeque::new() }), turn: tokio::sync::Mutex::new(()) }
+        Self {
+            ledger: Mutex::new(Ledger {
+                next: first.max(1),
+                ranges: VecDeque::new(),
+            }),
+            turn: tokio::sync::Mutex::new(()),
+        }
     }
 
     pub fn next(&self) -> u64 {
@@ -60,7 +72,11 @@ impl Refs {
     /// The first free number, and the end of those that `world` is known to have used.
     pub fn offer(&self, world: &Arc<World>) -> [u64; 2] {
         let ledger = lock(&self.ledger);
-        let last = ledger.ranges.iter().rev().find(|(_, owner)| Arc::ptr_eq(owner, world));
+        let last = ledger
+            .ranges
+            .iter()
+            .rev()
+            .find(|(_, owner)| Arc::ptr_eq(owner, world));
         [ledger.next, last.map_or(0, |(range, _)| range.end)]
     }
 
@@ -81,6 +97,11 @@ impl Refs {
 
     pub fn world_of(&self, target: Ref) -> Option<Arc<World>> {
         let ledger = lock(&self.ledger);
-        ledger.ranges.iter().rev().find(|(range, _)| range.contains(&target.0)).map(|(_, world)| world.clone())
+        ledger
+            .ranges
+            .iter()
+            .rev()
+            .find(|(range, _)| range.contains(&target.0))
+            .map(|(_, world)| world.clone())
     }
 }

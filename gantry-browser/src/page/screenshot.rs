@@ -37,37 +37,83 @@ pub(super) struct Pictured {
 impl Page {
     /// Brings `element` into view, for a screenshot of it.
     pub async fn reveal(&self, element: Ref) -> Result<()> {
-        self.approach(&self.goal(Spot::Element(element)).await?, Intent::Point, &mut Patience::new()).await.map(drop)
+        self.approach(
+            &self.goal(Spot::Element(element)).await?,
+            Intent::Point,
+            &mut Patience::new(),
+        )
+        .await
+        .map(drop)
     }
 
     /// A PNG of the viewport, which `view` has just described.
     pub async fn screenshot(&self, view: &View, shot: Shot<'_>) -> Result<Vec<u8>> {
         let main = self.main_world().await?;
         let mut masks = self.secret_boxes(&view.layout, shot).await?;
-        let captured = self.command(&main, CaptureScreenshotParams::builder().optimize_for_speed(true).build()).await?;
+        let captured = self
+            .command(
+                &main,
+                CaptureScreenshotParams::builder()
+                    .optimize_for_speed(true)
+                    .build(),
+            )
+            .await?;
         if !masks.is_empty() {
             // The page may have moved while the picture was taken.
             masks.extend(self.secret_boxes(&view.layout, shot).await?);
         }
-        let png = base64::engine::general_purpose::STANDARD.decode(text_of(&captured["data"])).map_err(|cause| cause.to_string())?;
+        let png = base64::engine::general_purpose::STANDARD
+            .decode(text_of(&captured["data"]))
+            .map_err(|cause| cause.to_string())?;
         let mut crop = None;
         if let Some(element) = shot.element {
             let world = self.world_of(element).await?;
-            let frame = view.layout.frames.iter().find(|(frame, _)| frame.unique_id == world.unique_id).ok_or(Error::Navigated)?;
-            crop = Some(frame.1.outward_rect(self.ask(&world, "boxOf", json!([element])).await?));
+            let frame = view
+                .layout
+                .frames
+                .iter()
+                .find(|(frame, _)| frame.unique_id == world.unique_id)
+                .ok_or(Error::Navigated)?;
+            crop = Some(
+                frame
+                    .1
+                    .outward_rect(self.ask(&world, "boxOf", json!([element])).await?),
+            );
         }
-        let marks = view.layout.marks.iter().filter(|_| shot.marked).map(|(id, rect, _)| (id.0, *rect)).collect();
-        let edits = Edits { viewport: view.size, most: shot.most, crop, masks, marks };
-        let edited = tokio::task::spawn_blocking(move || picture::edit(png, &edits)).await.map_err(|cause| cause.to_string())?;
+        let marks = view
+            .layout
+            .marks
+            .iter()
+            .filter(|_| shot.marked)
+            .map(|(id, rect, _)| (id.0, *rect))
+            .collect();
+        let edits = Edits {
+            viewport: view.size,
+            most: shot.most,
+            crop,
+            masks,
+            marks,
+        };
+        let edited = tokio::task::spawn_blocking(move || picture::edit(png, &edits))
+            .await
+            .map_err(|cause| cause.to_string())?;
         let (png, placement) = edited.map_err(|cause| cause.to_string())?;
-        *lock(&self.last_shot) = Some(Pictured { layout: view.layout.clone(), size: view.size, placement });
+        *lock(&self.last_shot) = Some(Pictured {
+            layout: view.layout.clone(),
+            size: view.size,
+            placement,
+        });
         Ok(png)
     }
 
     async fn secret_boxes(&self, layout: &Layout, shot: Shot<'_>) -> Result<Vec<Rect>> {
         let mut boxes = Vec::new();
         for (world, placement) in &layout.frames {
-            let origin = self.scene.state().frame_of(world).map(|frame| frame.origin.clone());
+            let origin = self
+                .scene
+                .state()
+                .frame_of(world)
+                .map(|frame| frame.origin.clone());
             let secrets = (shot.secrets)(&origin.ok_or(Error::Navigated)?);
             let own: Vec<Rect> = self.ask(world, "secretBoxes", json!([secrets])).await?;
             boxes.extend(own.into_iter().map(|rect| placement.outward_rect(rect)));
@@ -80,18 +126,53 @@ impl Page {
         let main = self.main_world().await?;
         let (point, scroll, mark) = {
             let shot = lock(&self.last_shot);
-            let current = shot.as_ref().filter(|shot| shot.layout.frames.first().is_some_and(|(world, _)| world.unique_id == main.unique_id));
+            let current = shot.as_ref().filter(|shot| {
+                shot.layout
+                    .frames
+                    .first()
+                    .is_some_and(|(world, _)| world.unique_id == main.unique_id)
+            });
             let shot = current.ok_or_else(|| Error::refused("A point is one of a screenshot of this page, and there is none. Take one, or use a ref."))?;
             let point = shot.placement.inward(pixel);
-            if !(Rect { left: 0.0, top: 0.0, right: shot.size.0.into(), bottom: shot.size.1.into() }).contains(point) {
-                return Err(Error::refused("The point is outside the screenshot. Nothing was done."));
+            if !(Rect {
+                left: 0.0,
+                top: 0.0,
+                right: shot.size.0.into(),
+                bottom: shot.size.1.into(),
+            })
+            .contains(point)
+            {
+                return Err(Error::refused(
+                    "The point is outside the screenshot. Nothing was done.",
+                ));
             }
-            let under = shot.layout.marks.iter().rev().filter(|(_, rect, _)| rect.contains(point));
-            (point, shot.layout.scroll, under.min_by(|a, b| a.1.area().total_cmp(&b.1.area())).copied())
+            let under = shot
+                .layout
+                .marks
+                .iter()
+                .rev()
+                .filter(|(_, rect, _)| rect.contains(point));
+            (
+                point,
+                shot.layout.scroll,
+                under
+                    .min_by(|a, b| a.1.area().total_cmp(&b.1.area()))
+                    .copied(),
+            )
         };
         Ok(match mark {
-            Some((element, _, frame)) => Goal { world: self.world_of(element).await?, element: Some(element), at: Some(frame.inward(point)), scroll },
-            None => Goal { world: main, element: None, at: Some(point), scroll },
+            Some((element, _, frame)) => Goal {
+                world: self.world_of(element).await?,
+                element: Some(element),
+                at: Some(frame.inward(point)),
+                scroll,
+            },
+            None => Goal {
+                world: main,
+                element: None,
+                at: Some(point),
+                scroll,
+            },
         })
     }
 }

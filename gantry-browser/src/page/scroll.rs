@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use chromiumoxide_cdp::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
+use chromiumoxide_cdp::cdp::browser_protocol::input::{
+    DispatchMouseEventParams, DispatchMouseEventType, MouseButton,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tokio::time::Instant;
@@ -45,15 +47,24 @@ impl Page {
     async fn scroller(&self, target: Option<Ref>) -> Result<(Arc<World>, Option<Ref>)> {
         let world = self.world_or_main(target).await?;
         let inner = match target {
-            Some(target) if self.ask(&world, "isFrame", json!([target])).await? => self.child_world(&world, target).await?,
+            Some(target) if self.ask(&world, "isFrame", json!([target])).await? => {
+                self.child_world(&world, target).await?
+            }
             _ => None,
         };
         Ok(inner.map_or((world, target), |inner| (inner, None)))
     }
 
-    async fn step(&self, world: &Arc<World>, target: Option<Ref>, direction: Direction) -> Result<Step> {
+    async fn step(
+        &self,
+        world: &Arc<World>,
+        target: Option<Ref>,
+        direction: Direction,
+    ) -> Result<Step> {
         let mut action = self.begin(world);
-        let step: Step = self.ask(world, "scrollStep", json!([target, direction])).await?;
+        let step: Step = self
+            .ask(world, "scrollStep", json!([target, direction]))
+            .await?;
         action.stirred = true;
         action.settle().await?;
         Ok(step)
@@ -72,25 +83,46 @@ impl Page {
 
     async fn wheel(&self, element: Ref, direction: Direction) -> Result<String> {
         let goal = self.goal(Spot::Element(element)).await?;
-        let (mut action, aimed) = self.approach(&goal, Intent::Point, &mut Patience::new()).await?;
+        let (mut action, aimed) = self
+            .approach(&goal, Intent::Point, &mut Patience::new())
+            .await?;
         let (x, y) = match direction {
             Direction::Up => (0.0, -WHEEL_PIXELS),
             Direction::Down => (0.0, WHEEL_PIXELS),
             Direction::Left => (-WHEEL_PIXELS, 0.0),
             Direction::Right => (WHEEL_PIXELS, 0.0),
         };
-        let wheel = mouse(DispatchMouseEventType::MouseWheel, aimed.point, MouseButton::None, 0);
-        action.delivered(action.input(DispatchMouseEventParams { delta_x: Some(x), delta_y: Some(y), ..wheel })).await?;
+        let wheel = mouse(
+            DispatchMouseEventType::MouseWheel,
+            aimed.point,
+            MouseButton::None,
+            0,
+        );
+        action
+            .delivered(action.input(DispatchMouseEventParams {
+                delta_x: Some(x),
+                delta_y: Some(y),
+                ..wheel
+            }))
+            .await?;
         action.stirred = true;
-        action.finish(format!("Turned the wheel over {}.", aimed.title)).await
+        action
+            .finish(format!("Turned the wheel over {}.", aimed.title))
+            .await
     }
 
     /// Scrolls until `text` is in view, through lists that load or draw their rows on the way.
     /// Without a direction it looks down, and then up from where it began.
-    pub async fn scroll_until(&self, target: Option<Ref>, text: &str, direction: Option<Direction>) -> Result<String> {
+    pub async fn scroll_until(
+        &self,
+        target: Option<Ref>,
+        text: &str,
+        direction: Option<Direction>,
+    ) -> Result<String> {
         let (world, element) = self.scroller(target).await?;
         let (deadline, quoted) = (Instant::now() + SEEK_LIMIT, quote_short(text, 100));
-        let mut directions = direction.map_or(vec![Direction::Up, Direction::Down], |only| vec![only]);
+        let mut directions =
+            direction.map_or(vec![Direction::Up, Direction::Down], |only| vec![only]);
         loop {
             let mut action = self.begin(&world);
             if self.seek(world.clone(), text, element, true).await? {
@@ -99,10 +131,15 @@ impl Page {
             }
             drop(action);
             let Some(direction) = directions.last().copied() else {
-                return Err(Error::Failed(format!("{quoted} is not there: scrolling reached the end.")));
+                return Err(Error::Failed(format!(
+                    "{quoted} is not there: scrolling reached the end."
+                )));
             };
             if Instant::now() > deadline {
-                return Err(Error::Failed(format!("{quoted} did not show in {} s of scrolling. Call again to go on.", SEEK_LIMIT.as_secs())));
+                return Err(Error::Failed(format!(
+                    "{quoted} did not show in {} s of scrolling. Call again to go on.",
+                    SEEK_LIMIT.as_secs()
+                )));
             }
             if !self.step(&world, element, direction).await?.moved {
                 directions.pop();

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use chromiumoxide_cdp::cdp::browser_protocol::fetch::{DisableParams, EnableParams};
-use chromiumoxide_cdp::cdp::browser_protocol::page::{NavigateParams, ResetNavigationHistoryParams};
+use chromiumoxide_cdp::cdp::browser_protocol::page::{
+    NavigateParams, ResetNavigationHistoryParams,
+};
 use serde_json::{Value, json};
 
 use super::{Page, PageOptions};
@@ -13,7 +15,10 @@ use crate::{Browser, Result, SignIns};
 impl Browser {
     /// Copies the profile's cookies, and what the origins of `urls` keep in local storage.
     pub async fn sign_ins(&self, urls: &[String]) -> Result<SignIns> {
-        let mut sign_ins = SignIns { cookies: self.cookies().await?, storage: Vec::new() };
+        let mut sign_ins = SignIns {
+            cookies: self.cookies().await?,
+            storage: Vec::new(),
+        };
         let urls: Vec<_> = urls.iter().filter(|url| url.starts_with("http")).collect();
         if urls.is_empty() {
             return Ok(sign_ins);
@@ -26,23 +31,28 @@ impl Browser {
                 sign_ins.storage.push((url.clone(), items.into()));
             }
         }
-        page.close_tab_by_id(&page.current_tab(false).await?, true).await?;
+        page.close_tab_by_id(&page.current_tab(false).await?, true)
+            .await?;
         Ok(sign_ins)
     }
 }
 
 impl Page {
     pub(super) async fn seed(&self, sign_ins: &SignIns) -> Result<()> {
-        self.browser.set_cookies(sign_ins.cookies.clone(), self.scene.context.as_deref()).await;
+        self.browser
+            .set_cookies(sign_ins.cookies.clone(), self.scene.context.as_deref())
+            .await;
         if sign_ins.storage.is_empty() {
             return Ok(());
         }
         for (url, items) in &sign_ins.storage {
-            self.ask::<()>(&self.stand_at(url).await?, "storeItems", json!([items])).await?;
+            self.ask::<()>(&self.stand_at(url).await?, "storeItems", json!([items]))
+                .await?;
         }
         self.navigate("about:blank").await?;
         let world = self.main_world().await?;
-        self.command(&world, ResetNavigationHistoryParams::default()).await?;
+        self.command(&world, ResetNavigationHistoryParams::default())
+            .await?;
         self.command(&world, DisableParams::default()).await?;
         self.scene.state().standing_in = false;
         self.scene.intercept_documents(&world.session);

@@ -45,10 +45,16 @@ impl Page {
         let ready = |state: &mut State| {
             let session = state.tab(id)?.session.clone();
             state.activate(id);
-            state.notes.retain(|note| !matches!(note, Note::Opened(tab) if tab == id));
+            state
+                .notes
+                .retain(|note| !matches!(note, Note::Opened(tab) if tab == id));
             Some(session)
         };
-        let session = self.scene.within(NAVIGATION_LIMIT, ready).await.ok_or(Error::Disconnected)?;
+        let session = self
+            .scene
+            .within(NAVIGATION_LIMIT, ready)
+            .await
+            .ok_or(Error::Disconnected)?;
         if !self.scene.launched {
             self.scene.set_viewport(&session);
         }
@@ -62,12 +68,18 @@ impl Page {
             if state.disconnected {
                 return Err(Error::Disconnected);
             }
-            match state.tabs.iter_mut().find(|tab| !state.discarded.contains(&tab.id)) {
+            match state
+                .tabs
+                .iter_mut()
+                .find(|tab| !state.discarded.contains(&tab.id))
+            {
                 Some(tab) if tab.health == Health::Crashed && reopen => {
                     tab.health = Health::Dead;
                     return Err(Error::Crashed);
                 }
-                Some(tab) if matches!(tab.health, Health::Crashed | Health::Dead) => Some((tab.id.clone(), tab.url().to_owned())),
+                Some(tab) if matches!(tab.health, Health::Crashed | Health::Dead) => {
+                    Some((tab.id.clone(), tab.url().to_owned()))
+                }
                 Some(tab) => return Ok(tab.id.clone()),
                 None => None,
             }
@@ -89,7 +101,9 @@ impl Page {
             self.new_tab().await?;
         }
         self.scene.discard(&mut self.scene.state(), id);
-        self.scene.within(FRAME_LIMIT, |state| state.tab(id).is_none().then_some(())).await;
+        self.scene
+            .within(FRAME_LIMIT, |state| state.tab(id).is_none().then_some(()))
+            .await;
         Ok(())
     }
 
@@ -100,7 +114,12 @@ impl Page {
     }
 
     pub(super) async fn world_in(&self, tab: &str) -> Result<Arc<World>> {
-        let ready = |state: &mut State| state.obstacle(tab).map(Err).or_else(|| state.tab(tab)?.world().map(Ok));
+        let ready = |state: &mut State| {
+            state
+                .obstacle(tab)
+                .map(Err)
+                .or_else(|| state.tab(tab)?.world().map(Ok))
+        };
         let world = self.scene.within(NAVIGATION_LIMIT, ready).await;
         world.unwrap_or_else(|| Err(self.stop_loading(tab)))
     }
@@ -117,8 +136,18 @@ impl Page {
 
     /// The open tabs, the most recently active first. The first is the one that actions go to.
     pub async fn tabs(&self) -> Vec<TabInfo> {
-        let ids: Vec<_> = self.scene.state().tabs.iter().map(|tab| tab.id.clone()).collect();
-        join_all(ids.iter().map(|id| self.tab(id))).await.into_iter().flatten().collect()
+        let ids: Vec<_> = self
+            .scene
+            .state()
+            .tabs
+            .iter()
+            .map(|tab| tab.id.clone())
+            .collect();
+        join_all(ids.iter().map(|id| self.tab(id)))
+            .await
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The id of the tab that actions go to.
@@ -128,7 +157,11 @@ impl Page {
 
     /// The current tab's address, without asking it.
     pub fn url(&self) -> Option<String> {
-        self.scene.state().tabs.first().map(|tab| tab.url().to_owned())
+        self.scene
+            .state()
+            .tabs
+            .first()
+            .map(|tab| tab.url().to_owned())
     }
 
     /// One tab as it is now, or `None` if it has been closed.
@@ -136,7 +169,12 @@ impl Page {
         let (world, navigating) = {
             let state = self.scene.state();
             let tab = state.tab(id)?;
-            (tab.world(), tab.main()?.navigation.is_some_and(|navigation| navigation.started))
+            (
+                tab.world(),
+                tab.main()?
+                    .navigation
+                    .is_some_and(|navigation| navigation.started),
+            )
         };
         let mut status = None;
         if let Some(world) = world.filter(|_| !navigating) {
@@ -150,7 +188,12 @@ impl Page {
             status.ready_state
         });
         let ready_state = ready_state.or_else(|| navigating.then(|| "loading".into()));
-        Some(TabInfo { id: id.to_owned(), url: tab.url().to_owned(), title: tab.title.clone(), ready_state })
+        Some(TabInfo {
+            id: id.to_owned(),
+            url: tab.url().to_owned(),
+            title: tab.title.clone(),
+            ready_state,
+        })
     }
 
     /// The tabs, one a line, numbered for [`Page::switch_tab`].
@@ -170,13 +213,24 @@ impl Page {
             &|_, tab| tab.title.to_lowercase().contains(&lower),
             &|_, tab| tab.url.to_lowercase().contains(&lower),
         ];
-        let mut groups = tests.iter().map(|test| tabs.iter().enumerate().filter(|(at, tab)| test(*at, tab)).collect::<Vec<_>>());
+        let mut groups = tests.iter().map(|test| {
+            tabs.iter()
+                .enumerate()
+                .filter(|(at, tab)| test(*at, tab))
+                .collect::<Vec<_>>()
+        });
         let wanted = quote_short(wanted, 100);
         match groups.find(|group| !group.is_empty()).as_deref() {
             // Of two with one title, the current tab is not the one to switch to.
             Some([(_, tab)] | [(0, _), (_, tab)]) => Ok((*tab).clone()),
-            Some(_) => Err(Error::refused(format!("Several tabs fit {wanted}. Give a number as the title:\n{}", listing(&tabs)))),
-            None => Err(Error::Refused { message: format!("No tab is called {wanted}. There are:\n{}", listing(&tabs)), patience: FRAME_LIMIT / 2 }),
+            Some(_) => Err(Error::refused(format!(
+                "Several tabs fit {wanted}. Give a number as the title:\n{}",
+                listing(&tabs)
+            ))),
+            None => Err(Error::Refused {
+                message: format!("No tab is called {wanted}. There are:\n{}", listing(&tabs)),
+                patience: FRAME_LIMIT / 2,
+            }),
         }
     }
 
@@ -190,15 +244,23 @@ impl Page {
         };
         self.scene.state().activate(&tab.id);
         *lock(&self.last_target) = None;
-        self.scene.connection.post(BROWSER, ActivateTargetParams::new(tab.id));
+        self.scene
+            .connection
+            .post(BROWSER, ActivateTargetParams::new(tab.id));
         Ok(format!("Switched to {}.", quote_short(&tab.title, 100)))
     }
 
     /// Closes the tab with this title, or the current one.
     pub async fn close_tab(&self, title: Option<&str>) -> Result<String> {
         let tabs = self.tabs().await;
-        if let Some(title) = title.filter(|title| tabs.iter().filter(|tab| tab.title == *title).count() > 1) {
-            return Err(Error::refused(format!("Several tabs are called {}. Give a number as the title:\n{}", quote_short(title, 100), listing(&tabs))));
+        if let Some(title) =
+            title.filter(|title| tabs.iter().filter(|tab| tab.title == *title).count() > 1)
+        {
+            return Err(Error::refused(format!(
+                "Several tabs are called {}. Give a number as the title:\n{}",
+                quote_short(title, 100),
+                listing(&tabs)
+            )));
         }
         let tab = self.tab_called(title.unwrap_or("#1")).await?;
         self.close_tab_by_id(&tab.id, false).await?;
@@ -209,7 +271,16 @@ impl Page {
 fn listing(tabs: &[TabInfo]) -> String {
     let line = |(at, tab): (usize, &TabInfo)| {
         let current = if at == 0 { " current" } else { "" };
-        format!("tab #{} {} {}{current}", at + 1, quote_short(&tab.title, 100), quote_short(&tab.url, 200))
+        format!(
+            "tab #{} {} {}{current}",
+            at + 1,
+            quote_short(&tab.title, 100),
+            quote_short(&tab.url, 200)
+        )
     };
-    tabs.iter().enumerate().map(line).collect::<Vec<_>>().join("\n")
+    tabs.iter()
+        .enumerate()
+        .map(line)
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -13,8 +13,15 @@ use crate::{files, script};
 
 impl Listener for Scene {
     fn hear(&self, event: &Event<'_>) -> bool {
-        const NOISE: [&str; 4] = ["Runtime.console", "Runtime.exception", "Network.data", "Network.webSocket"];
-        if NOISE.iter().any(|noise| event.method.starts_with(noise)) || event.method.ends_with("ExtraInfo") {
+        const NOISE: [&str; 4] = [
+            "Runtime.console",
+            "Runtime.exception",
+            "Network.data",
+            "Network.webSocket",
+        ];
+        if NOISE.iter().any(|noise| event.method.starts_with(noise))
+            || event.method.ends_with("ExtraInfo")
+        {
             return false;
         }
         let mut state = self.state();
@@ -24,16 +31,29 @@ impl Listener for Scene {
         }
         let params = event.params();
         match (event.method, tab) {
-            ("Target.attachedToTarget", _) if !self.attached(&mut state, event.session, &params) => return false,
-            ("Target.detachedFromTarget", _) => Self::detached(&mut state, text_of(&params["sessionId"])),
+            ("Target.attachedToTarget", _)
+                if !self.attached(&mut state, event.session, &params) =>
+            {
+                return false;
+            }
+            ("Target.detachedFromTarget", _) => {
+                Self::detached(&mut state, text_of(&params["sessionId"]))
+            }
             ("Browser.downloadWillBegin", _) => self.download_began(&mut state, &params),
             ("Browser.downloadProgress", _) => self.download_progressed(&mut state, &params),
-            ("Fetch.requestPaused", Some(tab)) => self.judge_request(&mut state, &tab, event.session, &params),
+            ("Fetch.requestPaused", Some(tab)) => {
+                self.judge_request(&mut state, &tab, event.session, &params)
+            }
             ("Page.windowOpen", Some(_)) => state.popup_due = Some(Instant::now()),
-            ("Network.loadingFailed", Some(_)) if params["type"] == "Document" && params["canceled"] == true => {
+            ("Network.loadingFailed", Some(_))
+                if params["type"] == "Document" && params["canceled"] == true =>
+            {
                 state.download_due = Some(Instant::now());
             }
-            (_, Some(tab)) => state.tab_mut(&tab).into_iter().for_each(|tab| tab.apply(event, &params)),
+            (_, Some(tab)) => state
+                .tab_mut(&tab)
+                .into_iter()
+                .for_each(|tab| tab.apply(event, &params)),
             _ => {}
         }
         drop(state);
@@ -49,7 +69,10 @@ impl Listener for Scene {
 
 impl Scene {
     fn judge_request(&self, state: &mut State, tab: &str, session: &str, params: &Value) {
-        let (request, url) = (text_of(&params["requestId"]).to_owned(), text_of(&params["request"]["url"]));
+        let (request, url) = (
+            text_of(&params["requestId"]).to_owned(),
+            text_of(&params["request"]["url"]),
+        );
         if state.standing_in {
             let empty = fetch::FulfillRequestParams {
                 response_headers: Some(vec![fetch::HeaderEntry::new("content-type", "text/html")]),
@@ -59,13 +82,25 @@ impl Scene {
             return self.connection.post(session, empty);
         }
         if self.origins.allows(url) || url.starts_with("chrome-extension:") {
-            return self.connection.post(session, fetch::ContinueRequestParams::new(request));
+            return self
+                .connection
+                .post(session, fetch::ContinueRequestParams::new(request));
         }
         // An aborted navigation leaves the document as it was.
-        self.connection.post(session, fetch::FailRequestParams::new(request, network::ErrorReason::Aborted));
+        self.connection.post(
+            session,
+            fetch::FailRequestParams::new(request, network::ErrorReason::Aborted),
+        );
         let whole_tab = params["frameId"] == tab;
-        state.note(Note::Blocked { url: url.to_owned(), whole_tab });
-        let is_empty_popup = state.tabs.iter().skip(1).any(|other| other.id == tab && matches!(other.url(), "" | "about:blank"));
+        state.note(Note::Blocked {
+            url: url.to_owned(),
+            whole_tab,
+        });
+        let is_empty_popup = state
+            .tabs
+            .iter()
+            .skip(1)
+            .any(|other| other.id == tab && matches!(other.url(), "" | "about:blank"));
         if whole_tab && is_empty_popup {
             self.discard(state, tab);
         }
@@ -73,7 +108,10 @@ impl Scene {
 
     fn download_began(&self, state: &mut State, params: &Value) {
         let frame = text_of(&params["frameId"]);
-        let ours = state.tabs.iter_mut().find_map(|tab| tab.frames.get_mut(frame));
+        let ours = state
+            .tabs
+            .iter_mut()
+            .find_map(|tab| tab.frames.get_mut(frame));
         match ours {
             Some(frame) => frame.navigation = None,
             None if self.context.is_some() => return,
@@ -82,16 +120,27 @@ impl Scene {
         state.last_download = Some(Instant::now());
         let name = text_of(&params["suggestedFilename"]);
         if self.downloads.is_some() {
-            state.downloads.insert(text_of(&params["guid"]).to_owned(), name.to_owned());
+            state
+                .downloads
+                .insert(text_of(&params["guid"]).to_owned(), name.to_owned());
         } else {
-            let fate = if self.launched { "was not saved: set `files` under [tools.browser]" } else { "went to the browser's own folder" };
-            state.note(Note::Plain(format!("The download {} {fate}.", quote_short(name, 200))));
+            let fate = if self.launched {
+                "was not saved: set `files` under [tools.browser]"
+            } else {
+                "went to the browser's own folder"
+            };
+            state.note(Note::Plain(format!(
+                "The download {} {fate}.",
+                quote_short(name, 200)
+            )));
         }
     }
 
     fn download_progressed(&self, state: &mut State, params: &Value) {
         let guid = text_of(&params["guid"]).to_owned();
-        let (Some(name), Some((folder, staging))) = (state.downloads.get(&guid).cloned(), &self.downloads) else {
+        let (Some(name), Some((folder, staging))) =
+            (state.downloads.get(&guid).cloned(), &self.downloads)
+        else {
             return;
         };
         let (folder, staged, scene) = (folder.clone(), staging.path().join(&guid), self.me.clone());
@@ -103,7 +152,9 @@ impl Scene {
             let kept = completed.then(|| files::keep(&staged, &folder, &name));
             let note = match kept {
                 Some(Ok(name)) => format!("Downloaded {}.", quote(&name)),
-                Some(Err(cause)) => format!("The download {} could not be saved: {cause}.", quote(&name)),
+                Some(Err(cause)) => {
+                    format!("The download {} could not be saved: {cause}.", quote(&name))
+                }
                 None => format!("The download {} failed.", quote(&name)),
             };
             if let Some(scene) = scene.upgrade() {
@@ -121,11 +172,23 @@ impl Tab {
         let frame_id = text_of(&params["frameId"]);
         let is_main = frame_id == self.id;
         match event.method {
-            "Runtime.executionContextCreated" => self.context_created(event.session, &params["context"]),
-            "Runtime.executionContextDestroyed" => self.forget_worlds(|world| params["executionContextUniqueId"] == *world.unique_id),
-            "Runtime.executionContextsCleared" => self.forget_worlds(|world| world.session == event.session),
-            "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => self.navigating(frame_id, false),
-            "Page.frameStartedNavigating" if !text_of(&params["navigationType"]).to_lowercase().ends_with("samedocument") => {
+            "Runtime.executionContextCreated" => {
+                self.context_created(event.session, &params["context"])
+            }
+            "Runtime.executionContextDestroyed" => {
+                self.forget_worlds(|world| params["executionContextUniqueId"] == *world.unique_id)
+            }
+            "Runtime.executionContextsCleared" => {
+                self.forget_worlds(|world| world.session == event.session)
+            }
+            "Page.frameRequestedNavigation" if params["disposition"] == "currentTab" => {
+                self.navigating(frame_id, false)
+            }
+            "Page.frameStartedNavigating"
+                if !text_of(&params["navigationType"])
+                    .to_lowercase()
+                    .ends_with("samedocument") =>
+            {
                 self.navigating(frame_id, true);
             }
             "Page.frameNavigated" => self.navigated(&params["frame"]),
@@ -139,18 +202,34 @@ impl Tab {
                     frame.navigation.take_if(|navigation| navigation.started);
                 }
             }
-            "Page.frameDetached" if params["reason"] != "swap" => drop(self.frames.remove(frame_id)),
+            "Page.frameDetached" if params["reason"] != "swap" => {
+                drop(self.frames.remove(frame_id))
+            }
             "Page.javascriptDialogOpening" => self.dialog_opened(params),
             "Page.javascriptDialogClosed" => self.dialog = None,
-            "Page.fileChooserOpened" => self.chooser = Some((frame_id.to_owned(), params["backendNodeId"].as_i64().unwrap_or(0))),
-            "Input.dragIntercepted" => self.drag = Some(params["data"].clone()),
-            "Inspector.targetCrashed" if event.session == self.session => self.health = Health::Crashed,
-            "Inspector.targetCrashed" => self.forget_worlds(|world| world.session == event.session),
-            "Network.requestWillBeSent" if params["type"] == "Script" || params["type"] == "Stylesheet" => {
-                self.fetching.insert(text_of(&params["requestId"]).to_owned(), Instant::now());
+            "Page.fileChooserOpened" => {
+                self.chooser = Some((
+                    frame_id.to_owned(),
+                    params["backendNodeId"].as_i64().unwrap_or(0),
+                ))
             }
-            "Network.responseReceived" if is_main && params["type"] == "Document" => self.status = params["response"]["status"].as_u64(),
-            "Network.loadingFinished" | "Network.loadingFailed" => drop(self.fetching.remove(text_of(&params["requestId"]))),
+            "Input.dragIntercepted" => self.drag = Some(params["data"].clone()),
+            "Inspector.targetCrashed" if event.session == self.session => {
+                self.health = Health::Crashed
+            }
+            "Inspector.targetCrashed" => self.forget_worlds(|world| world.session == event.session),
+            "Network.requestWillBeSent"
+                if params["type"] == "Script" || params["type"] == "Stylesheet" =>
+            {
+                self.fetching
+                    .insert(text_of(&params["requestId"]).to_owned(), Instant::now());
+            }
+            "Network.responseReceived" if is_main && params["type"] == "Document" => {
+                self.status = params["response"]["status"].as_u64()
+            }
+            "Network.loadingFinished" | "Network.loadingFailed" => {
+                drop(self.fetching.remove(text_of(&params["requestId"])))
+            }
             _ => {}
         }
     }
@@ -173,14 +252,26 @@ impl Tab {
     }
 
     fn navigating(&mut self, frame: &str, started: bool) {
-        self.frames.entry(frame.to_owned()).or_default().navigation = Some(Navigation { since: Instant::now(), started });
+        self.frames.entry(frame.to_owned()).or_default().navigation = Some(Navigation {
+            since: Instant::now(),
+            started,
+        });
     }
 
     fn navigated(&mut self, frame: &Value) {
         let id = text_of(&frame["id"]);
         let known = self.frames.entry(id.to_owned()).or_default();
         let unreachable = frame["unreachableUrl"].as_str();
-        known.url = unreachable.map_or_else(|| format!("{}{}", text_of(&frame["url"]), text_of(&frame["urlFragment"])), Into::into);
+        known.url = unreachable.map_or_else(
+            || {
+                format!(
+                    "{}{}",
+                    text_of(&frame["url"]),
+                    text_of(&frame["urlFragment"])
+                )
+            },
+            Into::into,
+        );
         known.navigation = None;
         if id == self.id {
             self.load_error = unreachable.map(Into::into);

@@ -96,7 +96,9 @@ impl Tab {
     }
 
     pub fn worlds(&self) -> impl Iterator<Item = &Arc<World>> {
-        self.frames.values().filter_map(|frame| frame.world.as_ref())
+        self.frames
+            .values()
+            .filter_map(|frame| frame.world.as_ref())
     }
 
     /// What keeps the tab from answering calls.
@@ -112,7 +114,10 @@ impl Tab {
 pub(crate) enum Note {
     Opened(String),
     /// A navigation that `allowed_origins` stopped, and whether it was a whole tab's.
-    Blocked { url: String, whole_tab: bool },
+    Blocked {
+        url: String,
+        whole_tab: bool,
+    },
     Plain(String),
 }
 
@@ -151,7 +156,11 @@ impl State {
     /// The frame of a world whose document is still there.
     pub fn frame_of(&self, world: &Arc<World>) -> Option<&Frame> {
         let frame = self.tab(&world.tab)?.frames.get(&world.frame)?;
-        frame.world.as_ref().is_some_and(|own| Arc::ptr_eq(own, world)).then_some(frame)
+        frame
+            .world
+            .as_ref()
+            .is_some_and(|own| Arc::ptr_eq(own, world))
+            .then_some(frame)
     }
 
     pub fn obstacle(&self, tab: &str) -> Option<Error> {
@@ -207,7 +216,11 @@ impl Scene {
     }
 
     /// As [`Scene::when`], for at most `limit`.
-    pub async fn within<T>(&self, limit: Duration, check: impl FnMut(&mut State) -> Option<T>) -> Option<T> {
+    pub async fn within<T>(
+        &self,
+        limit: Duration,
+        check: impl FnMut(&mut State) -> Option<T>,
+    ) -> Option<T> {
         tokio::time::timeout(limit, self.when(check)).await.ok()
     }
 
@@ -233,11 +246,21 @@ impl Scene {
         if self.origins.shows(url) || is_pdf_viewer {
             return Ok(());
         }
-        Err(Error::refused(format!("{} Navigate elsewhere.", self.origins.refusal(url))))
+        Err(Error::refused(format!(
+            "{} Navigate elsewhere.",
+            self.origins.refusal(url)
+        )))
     }
 }
 
 /// A tab's title, or its address while it has none.
 pub(crate) fn tab_name(tab: &Tab) -> String {
-    quote_short(if tab.title.is_empty() { tab.url() } else { &tab.title }, 100)
+    quote_short(
+        if tab.title.is_empty() {
+            tab.url()
+        } else {
+            &tab.title
+        },
+        100,
+    )
 }

@@ -23,8 +23,12 @@ impl Scene {
     pub(super) fn attached(&self, state: &mut State, parent: &str, params: &Value) -> bool {
         let (info, session) = (&params["targetInfo"], text_of(&params["sessionId"]));
         let id = text_of(&info["targetId"]);
-        let in_context = self.context.as_ref().is_none_or(|context| info["browserContextId"] == **context);
-        let is_tab = parent == BROWSER && info["type"] == "page" && info["subtype"].is_null() && in_context;
+        let in_context = self
+            .context
+            .as_ref()
+            .is_none_or(|context| info["browserContextId"] == **context);
+        let is_tab =
+            parent == BROWSER && info["type"] == "page" && info["subtype"].is_null() && in_context;
         let tab = match state.sessions.get(parent) {
             Some(tab) if info["type"] == "iframe" => tab.clone(),
             None if is_tab && state.tab(id).is_none() => id.to_owned(),
@@ -36,8 +40,15 @@ impl Scene {
                 return false;
             }
             let is_popup = !state.adopting && !info["openerId"].is_null();
-            let navigation = is_popup.then(|| Navigation { since: Instant::now(), started: false });
-            let main = Frame { url: url.to_owned(), navigation, ..Frame::default() };
+            let navigation = is_popup.then(|| Navigation {
+                since: Instant::now(),
+                started: false,
+            });
+            let main = Frame {
+                url: url.to_owned(),
+                navigation,
+                ..Frame::default()
+            };
             state.tabs.push(Tab {
                 id: tab.clone(),
                 session: session.to_owned(),
@@ -63,9 +74,15 @@ impl Scene {
         connection.post(session, page::EnableParams::default());
         connection.post(session, runtime::EnableParams::default());
         // Only the comings and goings of requests matter, so no bodies are kept.
-        let unbuffered = network::EnableParams::builder().max_total_buffer_size(1).max_resource_buffer_size(1).max_post_data_size(1);
+        let unbuffered = network::EnableParams::builder()
+            .max_total_buffer_size(1)
+            .max_resource_buffer_size(1)
+            .max_post_data_size(1);
         connection.post(session, unbuffered.build());
-        for (source, world) in [(script::ISOLATED.as_str(), Some(script::WORLD)), (script::HOOK, None)] {
+        for (source, world) in [
+            (script::ISOLATED.as_str(), Some(script::WORLD)),
+            (script::HOOK, None),
+        ] {
             let script = page::AddScriptToEvaluateOnNewDocumentParams {
                 world_name: world.map(Into::into),
                 run_immediately: Some(true),
@@ -76,10 +93,16 @@ impl Scene {
         self.intercept_documents(session);
         connection.post(session, Self::auto_attach(None));
         if self.launched {
-            connection.post(session, page::SetInterceptFileChooserDialogParams::new(true));
+            connection.post(
+                session,
+                page::SetInterceptFileChooserDialogParams::new(true),
+            );
         }
         if is_tab {
-            connection.post(session, emulation::SetFocusEmulationEnabledParams::new(true));
+            connection.post(
+                session,
+                emulation::SetFocusEmulationEnabledParams::new(true),
+            );
         }
         if is_tab && (self.launched || self.context.is_some()) {
             self.set_viewport(session);
@@ -89,14 +112,22 @@ impl Scene {
 
     pub(crate) fn intercept_documents(&self, session: &str) {
         if self.origins.restricts() {
-            let documents = fetch::RequestPattern::builder().resource_type(network::ResourceType::Document).build();
-            self.connection.post(session, fetch::EnableParams::builder().pattern(documents).build());
+            let documents = fetch::RequestPattern::builder()
+                .resource_type(network::ResourceType::Document)
+                .build();
+            self.connection.post(
+                session,
+                fetch::EnableParams::builder().pattern(documents).build(),
+            );
         }
     }
 
     pub(crate) fn set_viewport(&self, session: &str) {
         let (width, height) = self.viewport;
-        self.connection.post(session, emulation::SetDeviceMetricsOverrideParams::new(width, height, 1.0, false));
+        self.connection.post(
+            session,
+            emulation::SetDeviceMetricsOverrideParams::new(width, height, 1.0, false),
+        );
     }
 
     pub(super) fn detached(state: &mut State, session: &str) {
@@ -120,7 +151,8 @@ impl Scene {
     /// Closes a tab that the model has no need to hear of again.
     pub(crate) fn discard(&self, state: &mut State, id: &str) {
         state.discarded.insert(id.to_owned());
-        self.connection.post(BROWSER, target::CloseTargetParams::new(id.to_owned()));
+        self.connection
+            .post(BROWSER, target::CloseTargetParams::new(id.to_owned()));
     }
 }
 

@@ -27,6 +27,17 @@ impl LoadedPlan {
                     .cloned()
                     .ok_or_else(|| StartError::MissingSource(name.clone()))?,
 
+                #[cfg(feature = "browser")]
+                SourceConfig::WebPage(config) => {
+                    let page = crate::WebPage::new(name, config, env)?;
+                    let tools = env.definition.tools.browser.as_ref();
+                    if let Some(tools) = tools.filter(|tools| tools.web_page == *name) {
+                        let tools = crate::BrowserTools::new(page.clone(), tools, env)?;
+                        plan.toolsets.push(Box::new(tools));
+                    }
+                    Arc::new(page)
+                }
+                #[cfg(not(feature = "browser"))]
                 SourceConfig::WebPage(_) => return Err(StartError::MissingFeature("browser")),
 
                 #[cfg(feature = "desktop")]
@@ -44,8 +55,6 @@ impl LoadedPlan {
             };
             plan.perception = plan.perception.with(name, source);
         }
-
-        // Browser.
 
         // Desktop and lenses.
         #[cfg(feature = "desktop")]

@@ -1,20 +1,20 @@
 //! The tools of `[tools.browser]`.
 
 use super::{Param, Tool, Type};
-use crate::Definition;
+use crate::{Definition, PerceptionMode};
 
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[
     Tool::new(
         "browser_navigate",
-        "Open a URL.",
+        "Open a URL, or go back, forward or reload.",
         &[Param::required("url", Type::String, "")],
     )
     .guarded(),
     Tool::new("browser_observe", "Show the whole view.", &[]),
     Tool::new(
         "browser_find",
-        "Search the whole page for an element.",
+        "Search the whole page by name or text; gives refs.",
         &[
             Param::required("name", Type::String, ""),
             Param::optional("within", Type::String, "Text of the enclosing row or card"),
@@ -40,6 +40,7 @@ pub const ALL: &[Tool] = &[
             Param::optional("ref", Type::String, ""),
             Param::optional("x", Type::Integer, ""),
             Param::optional("y", Type::Integer, ""),
+            Param::optional("kind", Type::OneOf(&["single", "double", "right"]), ""),
         ],
     )
     .guarded(),
@@ -51,7 +52,7 @@ pub const ALL: &[Tool] = &[
     .guarded(),
     Tool::new(
         "browser_type",
-        "Replace a field's text.",
+        "Replace a field's text. Dates are ISO.",
         &[
             Param::required("ref", Type::String, ""),
             Param::required("text", Type::String, ""),
@@ -92,7 +93,7 @@ pub const ALL: &[Tool] = &[
     .guarded(),
     Tool::new(
         "browser_drag",
-        "Drag one element to another.",
+        "Drag from one ref, or screenshot point x,y, to another.",
         &[
             Param::required("ref", Type::String, ""),
             Param::required("to", Type::String, ""),
@@ -110,7 +111,7 @@ pub const ALL: &[Tool] = &[
     .guarded(),
     Tool::new(
         "browser_dialog",
-        "Answer a dialog.",
+        "Answer a native alert, confirm or prompt.",
         &[
             Param::required("accept", Type::Boolean, ""),
             Param::optional("text", Type::String, ""),
@@ -127,7 +128,10 @@ pub const ALL: &[Tool] = &[
     Tool::new(
         "browser_wait",
         "Wait for text to appear.",
-        &[Param::required("text", Type::String, "")],
+        &[
+            Param::required("text", Type::String, ""),
+            Param::optional("seconds", Type::Integer, ""),
+        ],
     ),
     Tool::new(
         "browser_evaluate",
@@ -144,6 +148,7 @@ pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
     let is_on = |tool: &Tool| match tool.name {
         "browser_upload" => config.files.is_some(),
         "browser_evaluate" => config.evaluate,
+        "browser_screenshot" => definition.agent.perception_mode != PerceptionMode::Axtree,
         _ => true,
     };
     ALL.iter().copied().filter(is_on).collect()

@@ -1,0 +1,16 @@
+//! Web pages as a source and a toolset, on `gantry-browser`.
+
+mod echoes;
+mod start;
+mod tools;
+mod web_page;
+
+pub use gantry_browser::TabInfo;
+pub use tools::BrowserTools;
+pub use web_page::WebPage;
+
+impl From<gantry_browser::Error> for crate::ToolError {
+    fn from(error: gantry_browser::Error) -> Self {
+        Self::new(error)
+    }
+}
