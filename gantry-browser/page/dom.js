@@ -101,7 +101,7 @@ export function referenced(element, attribute) {
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
  */
-export const labelsOf = (element) => [.../** @type {HTMLInputElement} */ ((element).labels ?? [])];
+export const labelsOf = (element) => Array.from(/** @type {HTMLInputElement} */ (element).labels ?? []);
 
 /** @returns {Box} */
 export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });

@@ -130,16 +130,16 @@ function expectedEnd() {
   let end = 0;
   /** @type {boolean | undefined} */
   let busy;
+  const isBusy = () => (busy ??= pageLooksBusy());
   for (const { kind, delay, at } of caused.work.values()) {
     const timed = kind === 'timer' || kind === 'interval';
     const short = delay <= (loading ? SHORT_TIMER_ON_LOAD : SHORT_TIMER) && at + delay <= horizon + (loading ? 0 : 300);
     if (timed && !short) {
-      if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && (busy ??= pageLooksBusy()))
-        end = Math.max(end, at + delay + REPLY_WAIT);
+      if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && isBusy()) end = Math.max(end, at + delay + REPLY_WAIT);
     } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
-    else if (kind === 'interval') end = Math.max(end, (busy ??= pageLooksBusy()) ? since + BUSY_TIMER : horizon);
+    else if (kind === 'interval') end = Math.max(end, isBusy() ? since + BUSY_TIMER : horizon);
     else if (kind === 'frame') end = Math.max(end, horizon);
-    else if (at <= horizon || (kind === 'request' && (busy ??= pageLooksBusy()))) {
+    else if (at <= horizon || (kind === 'request' && isBusy())) {
       end = Math.max(end, kind === 'request' ? since + MOST_WAIT : at + REPLY_WAIT);
     }
   }
