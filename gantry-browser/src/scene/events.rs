@@ -228,7 +228,7 @@ impl Tab {
                 self.status = params["response"]["status"].as_u64()
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                drop(self.fetching.remove(text_of(&params["requestId"])))
+                self.fetching.remove(text_of(&params["requestId"]));
             }
             _ => {}
         }

@@ -70,8 +70,6 @@ pub(crate) struct Tab {
     /// What a prompt answers when given no text.
     pub dialog_default: String,
     pub health: Health,
-    /// It was there before we attached, so it is somebody's to keep.
-    pub adopted: bool,
     /// The scripts and style sheets on their way, with when each was asked for.
     pub fetching: HashMap<String, Instant>,
     /// Why the last navigation of the main frame failed.

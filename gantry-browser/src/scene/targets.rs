@@ -54,7 +54,6 @@ impl Scene {
                 session: session.to_owned(),
                 title: text_of(&info["title"]).to_owned(),
                 frames: [(tab.clone(), main)].into(),
-                adopted: state.adopting,
                 ..Tab::default()
             });
             if !state.adopting {
