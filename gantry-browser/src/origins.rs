@@ -10,8 +10,8 @@ pub struct Origins {
 }
 
 impl Origins {
-    /// Any `http` or `https` origin, or `only` those listed, where `file://` stands for local
-    /// files. A `start` address is open whatever its scheme; a local one opens its folder.
+    /// Any `http` or `https` origin, or `only` those listed, where `file://` or `data:` stands for a
+    /// whole scheme. A `start` address is open whatever its scheme; a local one opens its folder.
     pub fn new(only: Option<&[String]>, start: Option<&str>) -> Self {
         let origin =
             |text: &String| Url::parse(text).map_or_else(|_| text.clone(), |url| origin_of(&url));
@@ -50,7 +50,10 @@ impl Origins {
             {
                 true
             }
-            Some(list) => list.contains(&origin_of(&url)),
+            Some(list) => {
+                let whole_scheme = format!("{}://", url.scheme());
+                list.contains(&origin_of(&url)) || list.contains(&whole_scheme)
+            }
             None => matches!(url.scheme(), "http" | "https" | "data" | "blob"),
         }
     }
@@ -128,6 +131,17 @@ mod tests {
         ] {
             assert!(!origins.allows(url), "{url}");
         }
-        assert!(Origins::new(Some(&["file://".into()]), None).allows("file:///a"));
+    }
+
+    #[test]
+    fn a_list_can_open_a_whole_scheme() {
+        let origins = Origins::new(
+            Some(&["file://", "data:", "chrome://"].map(Into::into)),
+            None,
+        );
+        for url in ["file:///a", "data:,x", "chrome://version"] {
+            assert!(origins.allows(url), "{url}");
+        }
+        assert!(!origins.allows("https://a.example"));
     }
 }
