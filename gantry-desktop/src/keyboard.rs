@@ -2,15 +2,18 @@
 
 use std::{
     sync::{Arc, Weak},
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use crate::{
-    Chord, Desktop, Element, Error, Result, Window, WindowKind,
+    Chord, Desktop, Element, Error, Key, Result, Window, WindowKind,
     desktop::{PATIENCE, POLL, check_responding, confirm, past_brief_grabs, settle},
     masks,
     platform::{Display, Keyboard},
 };
+
+/// GTK's file dialogs ignore Enter until 150 ms after the last edit, when they check the name.
+const VALIDATION_PAUSE: Duration = Duration::from_millis(250);
 
 /// Text to type.
 #[derive(Clone, Copy)]
@@ -197,6 +200,9 @@ fn send_one(
     window: &Window,
     chord: &Chord,
 ) -> Result<()> {
+    if chord.key == Key::Enter && window.kind == WindowKind::Dialog {
+        std::thread::sleep(VALIDATION_PAUSE);
+    }
     let stroke = keyboard.prepare(chord)?;
     past_brief_grabs(|| {
         let _still = display.hold_still()?;
@@ -233,7 +239,6 @@ fn check_destination(display: &Display, window: &Window) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Key;
 
     #[test]
     fn crlf_is_one_line_break() {

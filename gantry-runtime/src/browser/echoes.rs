@@ -12,7 +12,7 @@ const WIDEST_GAP: usize = 3;
 
 /// The secrets that have been typed into a page.
 #[derive(Default)]
-pub(super) struct Echoes(Vec<(String, Vec<char>)>);
+pub(crate) struct Echoes(Vec<(String, Vec<char>)>);
 
 fn essence(text: &str) -> impl Iterator<Item = (usize, char)> {
     let kept = text.char_indices().filter(|(_, c)| c.is_alphanumeric());

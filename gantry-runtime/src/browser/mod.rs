@@ -7,6 +7,7 @@ mod web_page;
 
 pub use gantry_browser::TabInfo;
 pub use tools::BrowserTools;
+pub(crate) use web_page::WeakWebPage;
 pub use web_page::WebPage;
 
 impl From<gantry_browser::Error> for crate::ToolError {

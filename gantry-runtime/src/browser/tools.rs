@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::WebPage;
+use crate::lens::TabGuard;
 use crate::{
     BoxError, Content, Environment, StartError, ToolContext, ToolError, ToolOutput, ToolSpec,
     Toolset, parse_arguments,
@@ -30,6 +31,7 @@ const MOST_WAIT_SECONDS: u64 = 120;
 pub struct BrowserTools {
     page: WebPage,
     tools: Vec<ToolSpec>,
+    guard: TabGuard,
     /// One call at a time: there is one pointer and one focus.
     turn: tokio::sync::Mutex<()>,
 }
@@ -107,7 +109,7 @@ impl BrowserTools {
     /// The tools for `page`, which is the source that `config` names.
     pub fn new(
         page: WebPage,
-        _config: &BrowserToolsConfig,
+        config: &BrowserToolsConfig,
         env: &Environment,
     ) -> Result<Self, StartError> {
         let mut tools = env.tools(Family::Browser);
@@ -119,6 +121,7 @@ impl BrowserTools {
         Ok(Self {
             page,
             tools,
+            guard: TabGuard::new(config, env),
             turn: tokio::sync::Mutex::new(()),
         })
     }
@@ -347,10 +350,15 @@ impl Toolset for BrowserTools {
         arguments: Value,
         context: &ToolContext<'_>,
     ) -> Result<ToolOutput, ToolError> {
-        let arguments = self.read_arguments(name, arguments)?;
         let _turn = self.turn.lock().await;
-        let output = self.page.check(self.run(name, arguments, context).await);
-        output.map_err(|error| ToolError::new(self.page_text(error.to_string())))
+        let act = |arguments| async {
+            let arguments = self.read_arguments(name, arguments)?;
+            let output = self.page.check(self.run(name, arguments, context).await);
+            output.map_err(|error| ToolError::new(self.page_text(error.to_string())))
+        };
+        self.guard
+            .run(&self.page, name, arguments, context, act)
+            .await
     }
 
     async fn locate(&self, target: &Target) -> Result<String, ToolError> {

@@ -1,6 +1,6 @@
 //! `kind = "web_page"`.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use async_trait::async_trait;
 use gantry_browser::{Error, Origins, Page, PageOptions, Ref, Shot, TabInfo, View};
@@ -13,6 +13,16 @@ use crate::{BoxError, Environment, Image, Perception, PerceptionResult, StartErr
 /// A page in Chromium, which starts when it is first needed. Clones are the same page.
 #[derive(Clone)]
 pub struct WebPage(Arc<Inner>);
+
+/// A [`WebPage`] that is not kept alive.
+#[derive(Clone)]
+pub(crate) struct WeakWebPage(Weak<Inner>);
+
+impl WeakWebPage {
+    pub(crate) fn upgrade(&self) -> Option<WebPage> {
+        self.0.upgrade().map(WebPage)
+    }
+}
 
 struct Inner {
     name: String,
@@ -57,7 +67,7 @@ impl WebPage {
             adopt_tab: config.url.is_none(),
             ..PageOptions::default()
         };
-        Ok(Self(Arc::new(Inner {
+        let page = Self(Arc::new(Inner {
             name: name.to_owned(),
             config: config.clone(),
             options,
@@ -69,7 +79,13 @@ impl WebPage {
                 next_ref: env.first_ref,
             }),
             echoes: Mutex::default(),
-        })))
+        }));
+        crate::lens::offer_tabs(&page, env);
+        Ok(page)
+    }
+
+    pub(crate) fn downgrade(&self) -> WeakWebPage {
+        WeakWebPage(Arc::downgrade(&self.0))
     }
 
     /// The source's name in the definition.
@@ -150,7 +166,7 @@ impl WebPage {
         result
     }
 
-    pub(super) fn echoes(&self) -> MutexGuard<'_, Echoes> {
+    pub(crate) fn echoes(&self) -> MutexGuard<'_, Echoes> {
         lock(&self.0.echoes)
     }
 

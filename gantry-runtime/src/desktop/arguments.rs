@@ -74,7 +74,9 @@ impl Spot {
         names: &str,
     ) -> Result<Self, ToolError> {
         match (reference, x, y) {
-            (Some(reference), None, None) => Ok(Self::Ref(reference)),
+            (Some(reference), None, None) | (Some(reference), Some(0.0), Some(0.0)) => {
+                Ok(Self::Ref(reference))
+            }
             (None, Some(x), Some(y)) => Ok(Self::Pixel(Point {
                 x: x.floor() as i32,
                 y: y.floor() as i32,
@@ -88,9 +90,13 @@ impl Input {
     /// The input, and the `windowTitle` that came with it.
     pub(super) fn parse(
         tool: &str,
-        arguments: Value,
+        mut arguments: Value,
         secrets: &CallSecrets<'_>,
     ) -> Result<(Self, Option<String>), ToolError> {
+        // Models fill optional arguments with null, empty text or zero.
+        if let Some(fields) = arguments.as_object_mut() {
+            fields.retain(|_, value| !value.is_null() && value != "");
+        }
         check_names(tool, &arguments)?;
         let given: Arguments = parse_arguments(arguments)?;
         let required = |name: &str| invalid(format!("{name} is missing"));

@@ -18,6 +18,9 @@ use crate::{
     BoxError, Environment, StartError, ToolContext, ToolError, ToolOutput, ToolSpec, Toolset,
 };
 
+/// More untyped text than this is not repeated, since the cap on results would cut off what follows it.
+const MAX_REMAINING_CHARS: usize = 8000;
+
 /// Mouse, keyboard and window tools. Every action is guarded, with or without a lens.
 pub struct DesktopTools {
     pub(super) view: View,
@@ -234,11 +237,9 @@ fn with_progress(error: Error, text: Text<'_>) -> Refusal {
         mut failure,
     } = error.into();
     failure = failure.with("typed", typed);
-    if text.secrets.is_empty() {
-        failure = failure.with(
-            "remaining",
-            text.content.chars().skip(typed).collect::<String>(),
-        );
+    let remaining: String = text.content.chars().skip(typed).collect();
+    if text.secrets.is_empty() && remaining.chars().count() <= MAX_REMAINING_CHARS {
+        failure = failure.with("remaining", remaining);
     }
     Refusal { status, failure }
 }

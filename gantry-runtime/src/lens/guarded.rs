@@ -63,7 +63,7 @@ impl<'a> Guarded<'a> {
             .and_then(|fields| fields.remove("lensId"))
         {
             None | Some(Value::Null) => None,
-            Some(Value::String(id)) => Some(id),
+            Some(Value::String(id)) => Some(id).filter(|id| !id.is_empty()),
             Some(other) => Some(other.to_string()),
         };
         let mut slots = lenses.lock().await;
@@ -111,11 +111,7 @@ impl<'a> Guarded<'a> {
 
     /// Reads each lens afresh and runs its guards. An error means that the action must not run.
     pub(crate) async fn check(&mut self, action: &Action) -> Result<(), Failure> {
-        if let Some(failure) = self
-            .unbound
-            .take()
-            .filter(|_| !matches!(action, Action::Look))
-        {
+        if let Some(failure) = self.unbound.take() {
             return Err(failure);
         }
         let mut slots = self.lenses.lock().await;

@@ -34,6 +34,8 @@ pub(crate) enum Readiness {
     Interactive,
     /// For a click on an element that is already in view.
     Loading,
+    /// For the answer to a dialog, during which a page says nothing.
+    Blocked,
 }
 
 /// What an action is. Guards go by this and never by a tool's name.
@@ -166,7 +168,7 @@ impl Lens {
                 if tab.identity != self.target.identity =>
             {
                 Err((
-                    format!("the tools act on another tab, {}", tab.label),
+                    format!("the tools act on {}", tab.label),
                     "Switch back with browser_tab.",
                 ))
             }
@@ -265,6 +267,7 @@ impl Lens {
             _ => Readiness::Complete,
         };
         match (self.facts.value(Fluent::BrowserReadyState).as_str(), needs) {
+            (_, Readiness::Blocked) => Ok(None),
             (None, _) => Err(("the tab cannot be reached".to_owned(), READ_AGAIN)),
             (Some("complete"), _) => Ok(None),
             (Some(state @ "interactive"), Readiness::Interactive)

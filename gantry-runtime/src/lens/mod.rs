@@ -1,6 +1,6 @@
 //! Lenses: a pinned window or tab, facts about it, and guards that are run over them before each action.
 //!
-//! This module knows neither driver. Each supplies a [`Finder`], and sends its actions through [`Guarded`].
+//! Each driver supplies a [`Finder`], and sends its actions through [`Guarded`].
 
 #![cfg_attr(
     not(all(feature = "browser", feature = "desktop")),
@@ -16,6 +16,8 @@ mod facts;
 mod guarded;
 mod guards;
 mod registry;
+#[cfg(feature = "browser")]
+mod tab;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -30,6 +32,8 @@ pub(crate) use facts::{Fact, Marks};
 pub(crate) use guarded::{Failure, Guarded};
 pub(crate) use guards::{Action, Destination, Readiness};
 pub(crate) use registry::Lenses;
+#[cfg(feature = "browser")]
+pub(crate) use tab::{TabGuard, offer_tabs};
 pub use tools::LensTools;
 
 use facts::Facts;
