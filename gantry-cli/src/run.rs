@@ -24,6 +24,9 @@ pub struct Run {
     /// Save a successful run as a flow, which can be followed without a model
     #[arg(long, value_name = "FLOW")]
     record: Option<PathBuf>,
+    /// Leave the definition's flow aside, so that the model decides every step
+    #[arg(long)]
+    no_flow: bool,
     /// Print {status, answer, error, steps, usage, run}
     #[arg(long)]
     json: bool,
@@ -32,6 +35,11 @@ pub struct Run {
 impl Run {
     pub async fn execute(self) -> Result<ExitCode> {
         let engine = attended(self.agent.load()?)?.journal(DEFAULT_FOLDER);
+        let engine = if self.no_flow {
+            engine.without_flow()
+        } else {
+            engine
+        };
         let flow_file = self.record.map(FlowFile::reserve).transpose()?;
         let job = self.task.job();
         let mut outcome = engine

@@ -1,4 +1,4 @@
-//! What an agent that is called as a tool takes over from its caller.
+//! Changes to a checked definition that cannot make it break a rule.
 
 use crate::{Checked, Definition};
 
@@ -10,6 +10,14 @@ impl Checked {
             model: caller.model.clone(),
             ..Definition::clone(self)
         };
+        Self::new(definition, self.files().to_vec())
+    }
+
+    /// The same agent with no flow, so that a model decides every step.
+    #[must_use]
+    pub fn without_flow(&self) -> Self {
+        let mut definition = Definition::clone(self);
+        (definition.flow, definition.agent.flow) = (None, None);
         Self::new(definition, self.files().to_vec())
     }
 }

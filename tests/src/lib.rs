@@ -1,5 +1,6 @@
 //! Gantry's end-to-end tests, and the servers and helpers that they share.
 
+pub mod counter;
 pub mod mcp;
 pub mod stand_in;
 pub mod workbench;

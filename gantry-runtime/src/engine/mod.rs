@@ -36,7 +36,7 @@ pub use start::Preview;
 #[derive(Clone)]
 #[must_use]
 pub struct GantryEngine {
-    /// The definition in force: `declared`, with `model_choice` applied.
+    /// The definition in force: `declared`, with the program's choice of model and flow.
     definition: Checked,
     declared: Checked,
     model_choice: Option<String>,
@@ -122,10 +122,16 @@ impl GantryEngine {
 
     /// Asks `PROVIDER:NAME`, or `PROVIDER:NAME@BASE_URL`, instead of the definition's model.
     pub fn with_model(mut self, choice: &str) -> Result<Self, StartError> {
-        self.definition = self.declared.with_model(choice)?;
+        self.definition = self.definition.with_model(choice)?;
         self.model_choice = Some(choice.to_owned());
         self.model = None;
         Ok(self)
+    }
+
+    /// Leaves the definition's flow aside, so that the model decides every step.
+    pub fn without_flow(mut self) -> Self {
+        self.definition = self.definition.without_flow();
+        self
     }
 
     /// Who decides on calls that need approval. With nobody, they are denied.

@@ -1,0 +1,30 @@
+.PHONY: demo test lint bench test-live
+
+# The demo shop takes whatever password it is started with.
+demo: export SHOP_PASSWORD ?= demo-harbour-7421
+demo:
+	@scripts/install-deps run
+	cargo run --locked -p gantry-demo -- $(if $(MODEL),"$$MODEL")
+
+test:
+	@scripts/install-deps test
+	cargo test --locked --workspace --all-features
+
+lint:
+	@scripts/install-deps lint
+	cargo fmt --all --check
+	cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
+	cargo clippy --locked -p gantry-runtime --no-default-features -- -D warnings
+	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --workspace --all-features --no-deps --lib
+	scripts/lint-js
+	git grep -lE '^#!.*[/ ](ba)?sh$$' | xargs shellcheck
+	git ls-files '*.sh' | xargs -r shellcheck
+
+# All topics, or some: make bench TOPICS="browser cost"
+bench:
+	@scripts/install-deps test
+	cargo build --locked --release -p gantry-bench -p gantry-cli --features gantry-bench/desktop
+	target/release/gantry-bench $(TOPICS)
+
+test-live:
+	scripts/test-live
