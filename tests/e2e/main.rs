@@ -4,3 +4,4 @@ mod compiled;
 mod engine;
 mod providers;
 mod tools;
+mod runs;

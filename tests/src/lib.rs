@@ -2,5 +2,6 @@
 
 pub mod counter;
 pub mod mcp;
+pub mod orders;
 pub mod stand_in;
 pub mod workbench;

@@ -67,16 +67,20 @@ impl GantryEngine {
         }
 
         let meter = self.meter().after(state.spent, elapsed.unwrap_or_default());
-        let mut engine = self.clone();
+        let mut engine = if state.brief.flow.is_none() {
+            self.clone().without_flow()
+        } else {
+            self.clone()
+        };
         engine.journal = Some(stored.folder);
-        let mut run = engine.assemble(self.decider()?, meter, first_ref).await?;
+        let mut run = engine.assemble(engine.decider()?, meter, first_ref).await?;
         for (name, source) in run.session.viewer.sources().sources() {
             if let Some(url) = state.urls.get(name) {
                 // If the page is gone, the next observation shows where the source is instead.
                 let _ = self.cancel.run_until_cancelled(source.reopen(url)).await;
             }
         }
-        let brief = self.brief(&run, state.brief.task.clone(), state.brief.inputs.clone());
+        let brief = engine.brief(&run, state.brief.task.clone(), state.brief.inputs.clone());
         (run.state, run.journal) = (state, Some(journal));
         Ok(run.finish(EventKind::Resumed(brief), &self.cancel).await)
     }

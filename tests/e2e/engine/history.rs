@@ -110,7 +110,11 @@ async fn any_window_calls_and_faults_give_requests_that_are_accepted_and_true() 
         assert_eq!(faults.lock().unwrap().first(), None, "{case}");
         assert_eq!(server.rejections(), [""; 0], "{case}");
         assert_eq!(outcome.answer, Ok(json!("done")), "{case}");
-        assert_eq!(outcome.usage.uncached_tokens(), server.usage().uncached_tokens(), "{case}");
+        assert_eq!(
+            outcome.usage.uncached_tokens(),
+            server.usage().uncached_tokens(),
+            "{case}"
+        );
     }
 }
 

@@ -1,0 +1,157 @@
+//! Recording a flow, following it on a changed page, and healing it.
+
+use std::sync::{Arc, Mutex};
+
+use axum::response::Html;
+use gantry_runtime::testing::{current_view, find_ref};
+use gantry_tests::orders::{self, clerk};
+use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
+use serde_json::json;
+
+use super::{gantry, order_desk, place_order, workbench};
+
+#[test]
+fn a_recorded_flow_runs_other_inputs_and_reads_its_answer_live() {
+    let (shop, _server) = orders::shop();
+    let model = StandIn::new(Format::Anthropic, clerk).start();
+    let bench = order_desk(&shop, &model.model_table());
+    place_order(&bench, &["--no-flow", "--record", "flows/orders.toml"]).exits(0);
+    insta::assert_snapshot!(bench.read("flows/orders.toml").unwrap());
+
+    let asked = model.requests().len();
+    let other = [
+        "run",
+        "agent.toml",
+        "-i",
+        "customer=Birch Boatyard",
+        "-i",
+        "product=Receipt rolls",
+        "-i",
+        "quantity=3",
+    ];
+    assert_eq!(gantry(&bench, &other).exits(0).stdout, "HS-1002\n");
+    assert_eq!(model.requests().len(), asked);
+    let order = &shop.orders()[1];
+    assert_eq!(
+        (order.customer, order.product, order.quantity),
+        ("Birch Boatyard", "Receipt rolls", 3)
+    );
+
+    place_order(&bench, &["--record", "agent.toml"])
+        .exits(1)
+        .says("agent.toml exists and is not a flow");
+}
+
+/// A list of parcels, each with a button that shows its code.
+fn parcels(layout: &str, names: [&str; 3], button: &str, code: u32) -> String {
+    let row = |name: &str| {
+        let button = format!(
+            "<button id='{layout}-{name}' onclick=\"out.textContent='Released {name}, code {code}'\">{button}</button>"
+        );
+        match layout {
+            "table" => format!("<tr><td>{name}</td><td>{button}</td></tr>"),
+            _ => format!("<li>{button} <span>{name}</span></li>"),
+        }
+    };
+    format!(
+        "<title>Parcels</title><h1>Parcels</h1><{layout}>{}</{layout}><p id=out role=status></p>",
+        names.map(row).concat()
+    )
+}
+
+/// Clicks the button of Oslo's row, whatever it is called, and answers with the code.
+fn releaser(seen: &Conversation) -> Answer {
+    let view = current_view(&seen.texts().collect::<Vec<_>>().join("\n"));
+    if let Some((_, code)) = view.split_once("code ") {
+        return Answer::text(&code[..4]);
+    }
+    let row: Vec<_> = view
+        .lines()
+        .skip_while(|line| !line.contains("Oslo"))
+        .take(2)
+        .collect();
+    let button = ["Release", "Let go"]
+        .iter()
+        .find_map(|name| find_ref(&row.join("\n"), "button", name));
+    Answer::call("browser_click", json!({ "ref": button }))
+}
+
+#[test]
+fn a_flow_survives_a_new_layout_and_heals_after_a_rename() {
+    let page = Arc::new(Mutex::new(parcels(
+        "table",
+        ["Lima", "Oslo", "Pune"],
+        "Release",
+        4711,
+    )));
+    let (served, runtime) = (Arc::clone(&page), tokio::runtime::Runtime::new().unwrap());
+    let listener = runtime
+        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+        .unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let site = axum::Router::new().fallback(async move || Html(served.lock().unwrap().clone()));
+    runtime.spawn(axum::serve(listener, site).into_future());
+
+    let (bench, model) = (
+        workbench(),
+        StandIn::new(Format::Responses, releaser).start(),
+    );
+    let define = |flow: &str, model: &str| {
+        let wiring = format!(
+            "[perception.page]\nkind = \"web_page\"\nurl = \"{url}\"\n[tools.browser]\nweb_page = \"page\""
+        );
+        bench.define(&format!(
+            "task = \"Release {{city}}.\"\n{flow}\n[inputs]\ncity = \"string\"\n{wiring}\n{model}"
+        ));
+    };
+    let run = |city: &str, more: &[&str]| {
+        gantry(
+            &bench,
+            &[&["run", "agent.toml", "-i", &format!("city={city}")], more].concat(),
+        )
+    };
+    let with_flow = "flow = \"flow.toml\"";
+
+    define("", &model.model_table());
+    assert_eq!(
+        run("Oslo", &["--record", "flow.toml"]).exits(0).stdout,
+        "4711\n"
+    );
+
+    define(with_flow, "");
+    *page.lock().unwrap() = parcels("ul", ["Pune", "Lima", "Oslo"], "Release", 5822);
+    assert_eq!(run("Lima", &[]).exits(0).stdout, "5822\n");
+
+    *page.lock().unwrap() = parcels("table", ["Oslo", "Pune", "Lima"], "Let go", 6933);
+    let failed = run("Oslo", &["--json"])
+        .exits(1)
+        .says("flow step 1 (browser_click) failed")
+        .json();
+    assert_eq!(
+        (&failed["status"], &failed["answer"]),
+        (&json!("flow_failed"), &json!(null))
+    );
+
+    define(with_flow, &model.model_table());
+    assert_eq!(
+        run("Oslo", &["--record", "flow.toml"])
+            .exits(0)
+            .says("The model takes over")
+            .stdout,
+        "6933\n"
+    );
+    insta::assert_snapshot!(bench.read("flow.toml").unwrap());
+    define(with_flow, "");
+    assert_eq!(run("Pune", &[]).exits(0).stdout, "6933\n");
+}
+
+#[test]
+fn a_step_that_ran_but_failed_its_check_is_not_a_success() {
+    let bench = workbench();
+    bench.write("flow.toml", "version = 1\n[[steps]]\ntool = \"shell_run\"\nargs = { command = \"echo 3 failed\" }\nexpect = \"all passed\"");
+    bench.define(&format!("flow = \"flow.toml\"\n{}", super::SHELL));
+    let ran = gantry(&bench, &["run", "agent.toml"])
+        .exits(1)
+        .says("flow step 1 (shell_run) failed: it ran, but \"all passed\" did not appear");
+    assert_eq!(ran.stdout, "");
+}

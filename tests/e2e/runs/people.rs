@@ -1,0 +1,160 @@
+//! Approval by a person: at a real terminal, and through an MCP client.
+
+use std::io::{BufRead as _, BufReader, Read as _, Write as _};
+use std::process::{Child, Stdio};
+
+use gantry_tests::stand_in::{Answer, Format, StandIn};
+use gantry_tests::workbench::Workbench;
+use serde_json::{Value, json};
+
+use super::{SHELL, gantry, workbench};
+
+const GUARDED: &str = "[approval]\nrequire = [\"shell_run\"]\n";
+
+/// Runs `gantry` on a pseudo-terminal, typing each of `keys` at a prompt. Gives all that it showed.
+fn at_terminal(bench: &Workbench, arguments: &str, keys: &[&str]) -> String {
+    let line = format!(
+        "exec '{}' {arguments}",
+        env!("CARGO_BIN_EXE_gantry-under-test")
+    );
+    let mut script = bench.command("script");
+    let mut terminal: Child = script
+        .args(["-qc", &line, "/dev/null"])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let (mut screen, mut shown) = (BufReader::new(terminal.stdout.take().unwrap()), Vec::new());
+    for key in keys {
+        loop {
+            assert_ne!(
+                screen.read_until(b':', &mut shown).unwrap(),
+                0,
+                "{}",
+                String::from_utf8_lossy(&shown)
+            );
+            if shown.ends_with(b"what to do instead:") {
+                break;
+            }
+        }
+        terminal
+            .stdin
+            .as_mut()
+            .unwrap()
+            .write_all(key.as_bytes())
+            .unwrap();
+    }
+    screen.read_to_end(&mut shown).unwrap();
+    terminal.wait().unwrap();
+    String::from_utf8_lossy(&shown).into_owned()
+}
+
+#[test]
+fn the_prompt_shows_the_exact_call_and_a_pending_approval_survives_ctrl_c() {
+    let touch = |file: &str| {
+        Answer::call(
+            "shell_run",
+            json!({ "command": format!("touch {file} #\u{1b}[1Kls\u{202e}") }),
+        )
+    };
+    let model = StandIn::scripted(Format::Chat, [touch("a"), touch("b"), touch("c")]).start();
+    let bench = workbench();
+    bench.define(&format!(
+        "task = \"Touch.\"\n{SHELL}{GUARDED}{}",
+        model.model_table()
+    ));
+
+    let shown = at_terminal(&bench, "run agent.toml", &["y\n", "use c\n", "\x03"]);
+    assert!(
+        shown.contains(r#"shell_run {"command":"touch a #\u001b[1Kls\u{202e}"}"#),
+        "{shown}"
+    );
+    assert!(
+        !shown.contains("\u{1b}[1Kls") && !shown.contains('\u{202e}'),
+        "{shown}"
+    );
+    let made = || ["a", "b", "c"].map(|file| bench.read(file).is_some());
+    assert_eq!(made(), [true, false, false]);
+
+    at_terminal(&bench, "resume", &["yes\n"]);
+    assert_eq!(made(), [true, false, true]);
+    assert!(
+        model
+            .exchanges()
+            .last()
+            .unwrap()
+            .raw
+            .contains(r#"the user said \"use c\""#)
+    );
+}
+
+#[test]
+fn without_a_terminal_the_call_is_denied() {
+    let model = StandIn::scripted(
+        Format::Chat,
+        [Answer::call("shell_run", json!({ "command": "touch a" }))],
+    )
+    .start();
+    let bench = workbench();
+    bench.define(&format!(
+        "task = \"Touch.\"\n{SHELL}{GUARDED}{}",
+        model.model_table()
+    ));
+    gantry(&bench, &["run", "agent.toml"]).says("there is nobody to ask");
+    assert_eq!(bench.read("a"), None);
+}
+
+#[test]
+fn an_mcp_client_is_asked_by_elicitation_if_it_can_be() {
+    let bench = workbench();
+    bench.define(&format!("{SHELL}{GUARDED}"));
+    for (file, action, runs) in [
+        ("a", Some("accept"), true),
+        ("b", Some("decline"), false),
+        ("c", None, false),
+    ] {
+        let mut server = bench
+            .gantry()
+            .args(["mcp", "agent.toml"])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let (mut input, mut lines) = (
+            server.stdin.take().unwrap(),
+            BufReader::new(server.stdout.take().unwrap()).lines(),
+        );
+        let mut send = move |mut message: Value| {
+            message["jsonrpc"] = "2.0".into();
+            writeln!(input, "{message}").unwrap();
+        };
+        let mut receive =
+            || serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap();
+
+        let capabilities = action.map_or(json!({}), |_| json!({ "elicitation": {} }));
+        let client = json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": { "name": "t", "version": "0" } });
+        send(json!({ "id": 1, "method": "initialize", "params": client }));
+        receive();
+        send(json!({ "method": "notifications/initialized" }));
+        let call =
+            json!({ "name": "shell_run", "arguments": { "command": format!("touch {file}") } });
+        send(json!({ "id": 2, "method": "tools/call", "params": call }));
+        if let Some(action) = action {
+            let question = receive();
+            assert_eq!(
+                question["params"]["message"],
+                format!("Allow this call?\nshell_run {{\"command\":\"touch {file}\"}}")
+            );
+            send(json!({ "id": question["id"], "result": { "action": action, "content": {} } }));
+        }
+        assert_eq!(
+            (
+                receive()["result"]["isError"] == false,
+                bench.read(file).is_some()
+            ),
+            (runs, runs)
+        );
+        drop(send);
+        assert!(server.wait().unwrap().success());
+    }
+}
