@@ -57,7 +57,7 @@ pub fn main() -> ExitCode {
     dispatch(Command::parse()).unwrap_or_else(|error| {
         let start = error.downcast_ref::<StartError>();
         match start {
-            Some(StartError::Definition(diagnostics)) => terminal::say(diagnostics),
+            Some(StartError::Definition(diagnostics)) => terminal::say(diagnostics.render(true)),
             _ => terminal::error(format_args!("{error:#}")),
         }
         let usage = matches!(start, Some(StartError::Input { .. } | StartError::NoTask));

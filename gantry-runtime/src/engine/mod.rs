@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use futures_util::Stream;
-use gantry_spec::{Checked, Diagnostic};
+use gantry_spec::{Checked, Diagnostic, Diagnostics, Feature};
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
@@ -68,6 +68,19 @@ impl GantryEngine {
     /// Checks the definition in a file, by the same rules as `#[gantry_agent]`.
     pub fn load(path: impl AsRef<Path>) -> Result<Self, StartError> {
         let accepted = gantry_spec::check_file(path)?;
+        let compiled_in = |feature: &Feature| match feature {
+            Feature::Browser => cfg!(feature = "browser"),
+            Feature::Desktop => cfg!(feature = "desktop"),
+            Feature::Mcp => cfg!(feature = "mcp"),
+        };
+        let missing = accepted
+            .features
+            .into_iter()
+            .filter(|(feature, _)| !compiled_in(feature));
+        let missing: Vec<_> = missing.map(|(_, diagnostic)| diagnostic).collect();
+        if !missing.is_empty() {
+            return Err(Diagnostics(missing).into());
+        }
         Ok(Self {
             warnings: accepted.warnings,
             ..Self::new(accepted.definition)
