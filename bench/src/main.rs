@@ -1,6 +1,7 @@
 //! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
 #![allow(dead_code)]
 
+mod engine;
 mod measure;
 
 use anyhow::{Result, bail};
@@ -9,6 +10,7 @@ type Topic = (&'static str, fn() -> Result<()>);
 
 #[rustfmt::skip]
 const TOPICS: &[Topic] = &[
+    ("loop", engine::run),
 ];
 
 fn main() -> Result<()> {
