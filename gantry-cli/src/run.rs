@@ -80,7 +80,7 @@ impl Resume {
         let header = StoredRun::read(&folder)?.header;
         let file = header
             .file
-            .context("this run's definition is not in a file: resume it from its own program")?;
+            .context("a program started this run: resume it from that program")?;
         let engine = attended(
             Agent {
                 file,

@@ -68,7 +68,7 @@ pub struct Header {
     pub version: u32,
     /// When the run began, in RFC 3339.
     pub started: String,
-    /// The definition's file, if it had one.
+    /// The definition's file, if it was loaded from one.
     pub file: Option<PathBuf>,
     /// The `PROVIDER:NAME` that stood in for its `[model]`.
     pub model: Option<String>,

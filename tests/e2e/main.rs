@@ -3,5 +3,5 @@
 mod compiled;
 mod engine;
 mod providers;
-mod tools;
 mod runs;
+mod tools;

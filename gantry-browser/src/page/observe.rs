@@ -177,7 +177,9 @@ impl Page {
             let mut children = frame.frames.iter().peekable();
             let mut lines = Vec::with_capacity(frame.lines.len());
             for (at, line) in frame.lines.into_iter().enumerate() {
-                let Some(child) = children.next_if(|child| child.line == at && depth < MOST_FRAME_DEPTH) else {
+                let Some(child) =
+                    children.next_if(|child| child.line == at && depth < MOST_FRAME_DEPTH)
+                else {
                     lines.push(line);
                     continue;
                 };

@@ -114,9 +114,17 @@ impl<'a> Columns<'a> {
         let (separator, skipped, header) = self.header(text)?;
         let places = self.places(header.iter())?;
         let mut rows = Vec::new();
-        let mut last_start = None;
+        let (mut start, mut line) = (0, 1);
         for record in records(text, separator).skip(skipped + 1) {
-            last_start = record.position().cloned();
+            // The reader's own position lies before any line breaks that it passed over.
+            let rest = record
+                .position()
+                .and_then(|at| text.get(at.byte() as usize..))
+                .unwrap_or_default();
+            let next = text.len() - rest.trim_start_matches(['\r', '\n']).len();
+            line += text[std::mem::replace(&mut start, next)..next]
+                .matches('\n')
+                .count();
             if record.iter().all(str::is_empty) || record == header {
                 continue;
             }
@@ -130,20 +138,12 @@ impl<'a> Columns<'a> {
                 true => Err("it has more cells than the header: put quotes around text that holds the separator".into()),
                 false => places.iter().zip(&self.wanted).map(cell).collect::<Result<Vec<_>, _>>().and_then(|cells| self.job(cells)),
             };
-            rows.push(row.map_err(|problem| {
-                format!(
-                    "line {}: {problem}",
-                    record.position().map_or(0, csv::Position::line)
-                )
-            }));
+            rows.push(row.map_err(|problem| format!("line {line}: {problem}")));
         }
         // The reader would take the whole rest of the file as one cell.
-        if let Some(start) = last_start
-            && let Some(last) = text.get(start.byte() as usize..).map(str::trim)
-            && last.contains('\n')
-            && last.matches('"').count() % 2 == 1
-        {
-            return Err(format!("line {}: a quote is never closed", start.line()));
+        let last = text[start..].trim();
+        if last.contains('\n') && last.matches('"').count() % 2 == 1 {
+            return Err(format!("line {line}: a quote is never closed"));
         }
         Ok(rows)
     }

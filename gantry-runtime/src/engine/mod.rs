@@ -39,6 +39,8 @@ pub struct GantryEngine {
     /// The definition in force: `declared`, with the program's choice of model and flow.
     definition: Checked,
     declared: Checked,
+    /// Where it was loaded from.
+    file: Option<PathBuf>,
     model_choice: Option<String>,
     warnings: Vec<Diagnostic>,
     /// `None` for a loaded definition.
@@ -82,6 +84,7 @@ impl GantryEngine {
             return Err(Diagnostics(missing).into());
         }
         Ok(Self {
+            file: accepted.definition.files().first().cloned(),
             warnings: accepted.warnings,
             ..Self::new(accepted.definition)
         })
@@ -92,6 +95,7 @@ impl GantryEngine {
         Self {
             declared: definition.clone(),
             definition,
+            file: None,
             model_choice: None,
             warnings: Vec::new(),
             plan: None,

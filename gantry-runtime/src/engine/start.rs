@@ -49,7 +49,7 @@ impl GantryEngine {
         let mut run = self.assemble(model, self.meter(), 1).await?;
         if let Some(runs) = &self.journal {
             let header = Header::new(
-                self.definition.files().first().cloned(),
+                self.file.clone(),
                 self.model_choice.clone(),
                 self.stored_definition(&run.session.env().secrets),
             );

@@ -28,48 +28,68 @@ pub(super) struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    pub fn texts(&self) -> Vec<String> {
-        let result = self.result.lines().map(|line| line.trim().to_owned());
-        result
-            .chain(self.view.lines().flat_map(texts_of_line))
-            .filter(|text| !text.is_empty())
-            .collect()
+    /// The pieces of text of the view, and those of the result.
+    pub fn texts(&self) -> [Vec<String>; 2] {
+        let view = self
+            .view
+            .lines()
+            .filter(|line| !is_address(line))
+            .flat_map(texts_of_line)
+            .collect();
+        let result = self
+            .result
+            .lines()
+            .map(|line| line.trim().to_owned())
+            .collect();
+        [view, result]
+            .map(|texts: Vec<String>| texts.into_iter().filter(|text| !text.is_empty()).collect())
     }
 
     pub fn shows(&self, expected: &str) -> bool {
         self.result.contains(expected)
             || self.view.contains(expected)
-            || self.texts().join(" ").contains(expected)
+            || self.texts()[0].join(" ").contains(expected)
     }
 
-    /// The text between the answer's marks. After a mark that ends a piece of text, such as a label,
-    /// that is the next piece.
-    pub fn answer(&self, Answer { after, before }: &Answer) -> Result<String, String> {
-        let texts = self.texts();
-        let mut found: Vec<&str> = Vec::new();
-        for (index, text) in texts.iter().enumerate() {
-            let rest = match text.split_once(after.trim()) {
-                Some((_, rest)) if rest.trim().is_empty() => {
-                    texts.get(index + 1).map(String::as_str)
-                }
-                split => split.map(|(_, rest)| rest),
-            };
-            let answer = match before {
-                Some(before) => rest.and_then(|rest| Some(rest.split_once(before.as_str())?.0)),
-                None => rest,
-            };
-            found.extend(answer.map(str::trim).filter(|answer| !answer.is_empty()));
-        }
-        found.dedup();
-        match found[..] {
-            [answer] => Ok(answer.to_owned()),
-            [] => Err(format!("nothing stands after {after:?}")),
-            _ => Err(format!(
+    /// The text between the answer's marks: in the view, or else in the result.
+    pub fn answer(&self, marks: &Answer) -> Result<String, String> {
+        let (texts, after) = (self.texts(), &marks.after);
+        let found = texts
+            .iter()
+            .map(|texts| between(texts, marks))
+            .find(|found| !found.is_empty());
+        match found.as_deref() {
+            None => Err(format!("nothing stands after {after:?}")),
+            Some([answer]) => Ok((*answer).to_owned()),
+            Some(several) => Err(format!(
                 "{} different texts stand after {after:?}",
-                found.len()
+                several.len()
             )),
         }
     }
+}
+
+/// Whether `line` gives a page's title and address, which are not part of its text.
+pub(super) fn is_address(line: &str) -> bool {
+    line.starts_with("page \"")
+}
+
+/// What stands between the marks. After a mark that ends a text, such as a label, that is the next text.
+fn between<'a>(texts: &'a [String], Answer { after, before }: &Answer) -> Vec<&'a str> {
+    let mut found = Vec::new();
+    for (index, text) in texts.iter().enumerate() {
+        let rest = match text.split_once(after.trim()) {
+            Some((_, rest)) if rest.trim().is_empty() => texts.get(index + 1).map(String::as_str),
+            split => split.map(|(_, rest)| rest),
+        };
+        let answer = match before {
+            Some(before) => rest.and_then(|rest| Some(rest.split_once(before.as_str())?.0)),
+            None => rest,
+        };
+        found.extend(answer.map(str::trim).filter(|answer| !answer.is_empty()));
+    }
+    found.dedup();
+    found
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use gantry_spec::flow::{self, Answer, Step, Target};
 use gantry_spec::{Flow, template};
 use serde_json::{Map, Value};
 
-use super::reading::{Reading, texts_of_line};
+use super::reading::{Reading, is_address, texts_of_line};
 use crate::perception::change::ref_of;
 use crate::session::Prepared;
 use crate::text::split_at_char;
@@ -109,7 +109,10 @@ impl Recorder {
     pub fn saw(&mut self, view: String) {
         if let Some(last) = self.taken.last_mut().filter(|last| last.view.is_none()) {
             let old: HashSet<_> = self.view.lines().flat_map(texts_of_line).collect();
-            let mut lines: Vec<_> = view.lines().filter(|line| line.contains('"')).collect();
+            let mut lines: Vec<_> = view
+                .lines()
+                .filter(|line| line.contains('"') && !is_address(line))
+                .collect();
             let rank = |line: &&str| {
                 ["status", "alert", "heading"]
                     .iter()
@@ -244,7 +247,7 @@ impl Recorder {
             result: self.taken.last().map_or("", |last| &last.result),
             view: &self.view,
         };
-        let texts = reading.texts();
+        let texts = reading.texts().concat();
         texts.iter().enumerate().find_map(|(index, text)| {
             let (start, end) = text.split_once(answer)?;
             let after = if start.trim().is_empty() {

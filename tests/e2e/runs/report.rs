@@ -49,15 +49,13 @@ fn it_shows_every_step_keeps_text_as_text_and_holds_the_exact_requests() {
     }
 
     let expected = Value::from(model.requests());
+    let open =
+        "document.querySelectorAll('details').forEach((details) => { details.open = true; })";
+    browser.call("browser_evaluate", json!({ "script": open }));
     let script = format!(
-        "(async () => {{
-            const opened = [...document.querySelectorAll('details')].map((details) => new Promise((done) => {{
-                details.addEventListener('toggle', () => done(JSON.parse(details.lastChild.textContent)));
-                details.open = true;
-            }}));
-            const exact = JSON.stringify(await Promise.all(opened)) === JSON.stringify({expected});
-            return `exact=${{exact}} images=${{document.images.length}} bars=${{document.querySelectorAll('svg a').length}} ${{document.title}}`;
-        }})()"
+        "const shown = [...document.querySelectorAll('details pre')].map((body) => JSON.parse(body.textContent));
+        const exact = JSON.stringify(shown) === JSON.stringify({expected});
+        `exact=${{exact}} images=${{document.images.length}} bars=${{document.querySelectorAll('svg a').length}} ${{document.title}}`"
     );
     let facts = browser
         .call("browser_evaluate", json!({ "script": script }))
