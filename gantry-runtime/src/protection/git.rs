@@ -92,16 +92,23 @@ impl Search {
             .iter()
             .for_each(|name| self.config(folder.join(name)));
         // A linked work tree has no hooks of its own.
-        if !folder.join("commondir").exists() {
+        if folder.is_dir() && !folder.join("commondir").exists() {
             self.hooks(folder.join("hooks"));
         }
     }
 
     fn work_tree(&mut self, tree: &Path) {
         let marker = tree.join(".git");
-        match marker.is_dir() {
-            true => self.repository(&marker),
-            false => self.config(marker.clone()),
+        // A submodule or a linked work tree has a file there, which names its repository.
+        let pointer = marker
+            .is_file()
+            .then(|| fs::read_to_string(&marker).unwrap_or_default());
+        let named = pointer
+            .as_ref()
+            .and_then(|text| text.strip_prefix("gitdir:"));
+        self.repository(&named.map_or_else(|| marker.clone(), |named| tree.join(named.trim())));
+        if pointer.is_some() {
+            self.config(marker.clone());
         }
         let settings = self.settings(&marker).unwrap_or_default();
         let mut fields = settings.split('\0');

@@ -64,7 +64,7 @@ impl Runner {
             let (config, workspace, protected) =
                 (config.clone(), workspace.to_owned(), protected.clone());
             let survey =
-                tokio::task::spawn_blocking(move || Sandbox::new(&config, workspace, protected));
+                tokio::task::spawn_blocking(move || Sandbox::new(&config, workspace, &protected));
             variables.extend(
                 sandbox
                     .insert(survey.await.map_err(io::Error::other)??)

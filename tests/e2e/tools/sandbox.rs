@@ -120,6 +120,20 @@ fn the_definition_can_open_more() {
     fails(agent.shell("rm ../data/in.txt"), "Read-only");
     assert_eq!(bench.read("../results/out.txt").unwrap(), "input");
 
+    // A credential is opened only by its own name.
+    bench.write("../home/.netrc", "asked for");
+    bench.write("../home/.ssh/config", "");
+    let mut agent = bench.serve(&format!("{SHELL}readable = [\"~\", \"~/.netrc\"]"));
+    fails(
+        agent.shell("cat ../home/.netrc ../home/.ssh/config"),
+        "asked forcat: ",
+    );
+    assert!(
+        bench
+            .refusal(&format!("{SHELL}readable = [\"~\", \"~/.ssh/config\"]"))
+            .contains("is hidden")
+    );
+
     bench.sh("ln -s ../home steered");
     assert!(
         bench

@@ -47,7 +47,7 @@ impl<'a> Mounts<'a> {
 }
 
 pub(super) fn command(sandbox: &Sandbox, layout: &Layout) -> Result<Command, ShellError> {
-    let mut mounts = Mounts::default();
+    let (access, mut mounts) = (&sandbox.access, Mounts::default());
     mounts.scaffolding.extend(["/", "/dev"].map(Path::new));
     mounts.add("--proc", None, Path::new("/proc"));
     mounts.add("--dev", None, Path::new("/dev"));
@@ -66,23 +66,24 @@ pub(super) fn command(sandbox: &Sandbox, layout: &Layout) -> Result<Command, She
     );
 
     // The way to a mount below /tmp must not lead through folders that commands can replace.
-    let opened = || sandbox.readable.iter().chain(&sandbox.writable);
-    for path in opened().chain(sandbox.links.keys()) {
+    let tmp = Path::new("/tmp");
+    for path in access.paths().chain(access.links.keys()) {
         let top = path
             .ancestors()
             .skip(1)
-            .find(|above| above.parent() == Some(Path::new("/tmp")));
-        top.filter(|top| !opened().any(|open| top.starts_with(open)))
+            .find(|above| above.parent() == Some(tmp));
+        let is_mounted = |top: &Path| access.paths().any(|open| open == top || open == tmp);
+        top.filter(|top| !is_mounted(top))
             .inspect(|top| mounts.add_empty(top));
     }
-    for (link, target) in &sandbox.links {
+    for (link, target) in &access.links {
         mounts.add("--symlink", Some(target), link);
     }
-    for path in &sandbox.readable {
+    for path in &access.readable {
         mounts.add("--ro-bind-try", Some(path), path);
     }
     let pinned = sandbox.pinned(layout);
-    for root in &sandbox.writable {
+    for root in &access.writable {
         mounts.add("--bind", Some(root), root);
         // A mount point cannot be renamed, even once covered. Covering it keeps the folder one
         // file system, so that other files can still be renamed in and out.
@@ -133,7 +134,7 @@ pub(super) fn command(sandbox: &Sandbox, layout: &Layout) -> Result<Command, She
     for place in mounts
         .scaffolding
         .into_iter()
-        .filter(|place| !sandbox.writable.iter().any(|root| root == place))
+        .filter(|place| !access.writable.iter().any(|root| root == place))
     {
         command.arg("--remount-ro").arg(place);
     }

@@ -1,5 +1,6 @@
 //! What a command may touch, and the operating system's means of holding it to that.
 
+mod access;
 mod bubblewrap;
 mod fences;
 mod seatbelt;
@@ -16,6 +17,7 @@ use super::ShellError;
 use crate::Protected;
 use crate::process::{self, Variables};
 use crate::protection::{self, Route, Rule, Subject, is_within};
+use access::Access;
 use fences::{Fence, Identity};
 pub(super) use toolchains::VARIABLES as TOOLCHAIN_VARIABLES;
 
@@ -25,15 +27,8 @@ pub(super) struct Sandbox {
     pub variables: Variables,
     program: PathBuf,
     network: bool,
-    /// Here and in `readable`, paths are real and none is inside another.
-    writable: Vec<PathBuf>,
-    readable: Vec<PathBuf>,
-    /// The symbolic links by which readable paths are known.
-    links: BTreeMap<PathBuf, PathBuf>,
-    /// What the definition itself opens, which may be replaced while the agent runs.
-    declared: Vec<PathBuf>,
+    access: Access,
     workspace: PathBuf,
-    protected: Protected,
     rules: Vec<Rule>,
     /// Whether the workspace was a git repository when the last command ended.
     had_repository: bool,
@@ -60,26 +55,12 @@ impl Sandbox {
     pub fn new(
         config: &ShellConfig,
         workspace: PathBuf,
-        mut protected: Protected,
+        protected: &Protected,
     ) -> Result<Self, ShellError> {
-        let more_writable = declared(
-            "writable",
-            &config.writable,
-            std::slice::from_ref(&workspace),
-        )?;
-        let writable = outermost(
-            more_writable
-                .iter()
-                .map(|route| route.real.clone())
-                .chain([workspace.clone()]),
-        );
-        if writable.iter().any(|folder| folder.parent().is_none()) {
-            return Err(ShellError::Unconfined(
-                "it would be allowed to write everywhere".into(),
-            ));
-        }
+        let mut toolchains = toolchains::survey(config.network);
+        let access = Access::new(config, &workspace, &toolchains.paths)?;
         let program = match std::env::consts::OS {
-            "linux" => process::trusted_program("bwrap", &writable).ok_or(
+            "linux" => process::trusted_program("bwrap", &access.writable).ok_or(
                 "`bwrap` is not on PATH: install bubblewrap (`sudo apt install bubblewrap`)",
             ),
             "macos" => Ok(seatbelt::PROGRAM.into()),
@@ -94,45 +75,27 @@ impl Sandbox {
             false => private.join(name),
         };
         let (tmp, home) = (seen_as("tmp", "/tmp"), seen_as("home", bubblewrap::HOME));
-        let mut toolchains = toolchains::survey(config.network);
-        toolchains.furnish(&private.join("home"), &home, &writable)?;
+        toolchains.furnish(&private.join("home"), &home, &access.writable)?;
         toolchains
             .variables
             .extend([("TMPDIR".into(), tmp.into()), ("HOME".into(), home.into())]);
-        protected.hidden.extend(toolchains.credentials);
-        if cfg!(target_os = "linux") {
-            protected.hidden.push(private.clone());
-        }
 
-        let mut routes = declared("readable", &config.readable, &writable)?;
-        routes.extend(more_writable);
-        let declared = routes
-            .iter()
-            .map(|route| route.real.clone())
-            .chain([workspace.clone()])
-            .collect();
-        let found = toolchains
-            .paths
-            .iter()
-            .filter_map(|path| Route::of(path).ok());
-        routes.extend(found.filter(|route| route.exists && !is_steerable(route, &writable)));
-        let readable = routes.iter().map(|route| route.real.clone());
-        let readable = outermost(readable.filter(|path| !is_within(path, &writable)));
-        let links = routes.into_iter().flat_map(|route| route.links);
+        let mut rules = protection::rules(protected, &access.writable);
+        // With a workspace of /tmp, a command would otherwise see the sources of its own mounts.
+        let own = cfg!(target_os = "linux").then(|| private.clone());
+        let hidden = toolchains.credentials.into_iter().chain(own);
+        rules.extend(hidden.map(|path| Rule {
+            path,
+            subject: Subject::Credentials,
+        }));
         Ok(Self {
             variables: toolchains.variables,
             program,
             network: config.network,
-            links: links
-                .filter(|(link, _)| !is_within(link, &readable) && !is_within(link, &writable))
-                .collect(),
-            rules: protection::rules(&protected, &writable),
+            access,
+            rules,
             had_repository: workspace.join(".git").exists(),
-            writable,
-            readable,
-            declared,
             workspace,
-            protected,
             private,
             _removes_private: removes_private,
         })
@@ -142,11 +105,22 @@ impl Sandbox {
     pub fn layout(&mut self) -> Result<Layout, ShellError> {
         // A repository that appeared between two commands is the user's, not the agent's.
         if !self.had_repository && self.workspace.join(".git").exists() {
-            self.rules = protection::rules(&self.protected, &self.writable);
+            self.rules.extend(protection::rules(
+                &Protected::default(),
+                &self.access.writable,
+            ));
+            self.had_repository = true;
         }
         let mut fences = BTreeMap::new();
-        for (subject, route) in protection::routes(&self.rules, &self.writable)? {
-            fences.extend(self.fences_for(subject, route));
+        for (subject, route) in protection::routes(&self.rules, &self.access.writable)? {
+            let is_asked_for = self
+                .access
+                .declared
+                .iter()
+                .any(|(_, path)| *path == route.real);
+            if !(is_asked_for && subject == Subject::Credentials) {
+                fences.extend(self.fences_for(subject, route));
+            }
         }
         // Nothing inside a hidden folder needs a fence, and one that is only read-only would show it.
         let hidden = fences.iter().filter(|(_, fence)| **fence == Fence::Hidden);
@@ -159,11 +133,22 @@ impl Sandbox {
                 .parent()
                 .is_some_and(|parent| is_within(parent, &hidden))
         });
-        let identities = fences
-            .keys()
-            .chain(&self.declared)
-            .map(|path| Identity::of(path))
-            .collect();
+        if let Some((key, path)) = self
+            .access
+            .declared
+            .iter()
+            .find(|(_, path)| is_within(path, &hidden))
+        {
+            let problem = "lies in a folder that is hidden from commands";
+            return Err(ShellError::Path {
+                key,
+                path: path.clone(),
+                problem,
+            });
+        }
+        let declared = self.access.declared.iter().map(|(_, path)| path);
+        let mounted = fences.keys().chain(declared).chain([&self.workspace]);
+        let identities = mounted.map(|path| Identity::of(path)).collect();
         Ok(Layout { fences, identities })
     }
 
@@ -171,17 +156,17 @@ impl Sandbox {
         let links = route
             .links
             .into_iter()
-            .filter(|(link, _)| is_within(link, &self.writable));
+            .filter(|(link, _)| is_within(link, &self.access.writable));
         let mut fences: Vec<_> = links
             .map(|(link, target)| (link, Fence::Link(target)))
             .collect();
-        let is_writable = is_within(&route.real, &self.writable);
+        let is_writable = is_within(&route.real, &self.access.writable);
         // A mount needs something to stand on. These folders are harmless when empty.
         let can_be_made = is_writable && matches!(subject, Subject::State | Subject::GitHooks);
         let exists = route.exists
             || can_be_made && fences::make_folder(&route.real, subject.is_hidden()).is_ok();
         let fence = match (exists, subject.is_hidden()) {
-            (true, true) if is_writable || is_within(&route.real, &self.readable) => {
+            (true, true) if is_writable || is_within(&route.real, &self.access.readable) => {
                 Some(Fence::Hidden)
             }
             (true, false) if is_writable => Some(Fence::ReadOnly),
@@ -196,7 +181,7 @@ impl Sandbox {
     pub fn command(&self, layout: &Layout) -> Result<Command, ShellError> {
         // Whatever was swapped for a link since the survey would open the link's target.
         let private = ["tmp", "home", "gitignore"].map(|name| self.private.join(name));
-        for path in self.writable.iter().chain(&self.readable).chain(&private) {
+        for path in self.access.paths().chain(&private) {
             if Route::of(path)?.real != *path {
                 return Err(ShellError::Unconfined(format!(
                     "{} has become a link",
@@ -216,7 +201,7 @@ impl Sandbox {
         layout
             .fences
             .iter()
-            .filter_map(|(path, fence)| fence.restore(path, &self.writable))
+            .filter_map(|(path, fence)| fence.restore(path, &self.access.writable))
             .collect()
     }
 
@@ -230,51 +215,11 @@ impl Sandbox {
             .filter(|folder| {
                 folder
                     .parent()
-                    .is_some_and(|p| is_within(p, &self.writable))
+                    .is_some_and(|p| is_within(p, &self.access.writable))
                     && folder.is_dir()
             })
             .collect()
     }
-}
-
-/// The paths under `key`, which must exist and lead where the agent cannot have pointed them.
-fn declared(
-    key: &'static str,
-    paths: &[PathBuf],
-    writable: &[PathBuf],
-) -> Result<Vec<Route>, ShellError> {
-    let check = |path: PathBuf| match Route::of(&path)? {
-        route if !route.exists => Err(ShellError::Path {
-            key,
-            path,
-            problem: "does not exist",
-        }),
-        route if is_steerable(&route, writable) => Err(ShellError::Path {
-            key,
-            path,
-            problem: "leads through a link that commands could change: give its real path",
-        }),
-        route => Ok(route),
-    };
-    paths
-        .iter()
-        .map(|path| check(protection::absolute(path)))
-        .collect()
-}
-
-fn is_steerable(route: &Route, writable: &[PathBuf]) -> bool {
-    route
-        .links
-        .iter()
-        .any(|(link, _)| is_within(link, writable))
-}
-
-/// `paths` without those that lie inside another.
-fn outermost(paths: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
-    let mut paths: Vec<_> = paths.collect();
-    paths.sort();
-    paths.dedup_by(|inner, outer| inner.starts_with(outer));
-    paths
 }
 
 fn private_folder() -> std::io::Result<TempDir> {

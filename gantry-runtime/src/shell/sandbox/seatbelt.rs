@@ -42,10 +42,10 @@ pub(super) fn command(sandbox: &Sandbox, layout: &Layout) -> Command {
             path.as_os_str(),
         ]));
     };
-    for path in &sandbox.readable {
+    for path in &sandbox.access.readable {
         rule("allow file-read* file-map-executable", "subpath", path);
     }
-    for path in sandbox.writable.iter().chain([&sandbox.private]) {
+    for path in sandbox.access.writable.iter().chain([&sandbox.private]) {
         rule(
             "allow file-read* file-map-executable file-write*",
             "subpath",
