@@ -168,6 +168,13 @@ impl Decoder for Stream<'_> {
             usage: codec::openai_usage(&response["usage"], "input_tokens", "output_tokens"),
             ..Reply::default()
         };
+        // llama.cpp calls a reply complete even when it ran into the limit.
+        let at_limit = config
+            .max_tokens
+            .is_some_and(|limit| reply.usage.output_tokens >= limit.into());
+        if at_limit && reply.stop == Stop::Complete {
+            reply.stop = Stop::CutOff;
+        }
         for item in &mut items {
             match text(&item["type"]) {
                 "message" => read_message(item, &mut reply),

@@ -1,6 +1,7 @@
 //! The model clients, against a strict stand-in for each wire format.
 
 mod failures;
+mod live;
 mod replies;
 mod strictness;
 
