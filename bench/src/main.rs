@@ -3,6 +3,7 @@
 
 mod engine;
 mod measure;
+mod shell;
 
 use anyhow::{Result, bail};
 
@@ -11,6 +12,7 @@ type Topic = (&'static str, fn() -> Result<()>);
 #[rustfmt::skip]
 const TOPICS: &[Topic] = &[
     ("loop", engine::run),
+    ("shell", shell::run),
 ];
 
 fn main() -> Result<()> {
