@@ -17,6 +17,7 @@ lint:
 	cargo clippy --locked -p gantry-runtime --no-default-features -- -D warnings
 	RUSTDOCFLAGS=-Dwarnings cargo doc --locked --workspace --all-features --no-deps --lib
 	scripts/lint-js
+	scripts/lint-python
 	git grep -lE '^#!.*[/ ](ba)?sh$$' | xargs shellcheck
 	git ls-files '*.sh' | xargs -r shellcheck
 

@@ -3,6 +3,7 @@
 
 mod batch;
 mod check;
+mod doctor;
 mod mcp;
 mod new;
 mod observe;
@@ -45,6 +46,8 @@ enum Command {
     Report(report::Report),
     /// Run an agent once for each row of a CSV or JSON Lines file
     Batch(batch::BatchArgs),
+    /// Check the browser, the sandbox, the display and the keys
+    Doctor,
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -77,6 +80,7 @@ fn dispatch(command: Command) -> Result<ExitCode> {
         Command::Resume(resume) => block_on(resume.execute()),
         Command::Report(report) => report.execute(),
         Command::Batch(batch) => block_on(batch.execute()),
+        Command::Doctor => block_on(doctor::execute()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "gantry", &mut script);

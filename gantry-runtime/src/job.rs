@@ -81,7 +81,10 @@ impl Job {
             let value = match given {
                 _ if kind.admits(given) => Some(given.clone()),
                 Value::String(text) => kind.parse(text),
-                Value::Number(_) | Value::Bool(_) => kind.parse(&given.to_string()),
+                // Data frames write a whole number as `3.0`.
+                Value::Number(_) | Value::Bool(_) => {
+                    kind.parse(given.to_string().trim_end_matches(".0"))
+                }
                 _ => None,
             };
             let value = value.ok_or_else(|| {

@@ -76,12 +76,11 @@ impl<'a> Columns<'a> {
         if self.wanted.is_empty() {
             return Err("the agent has no [inputs], so every row would be the same run".into());
         }
-        let starts_object = |line: &str| line.trim_start().starts_with('{');
-        let rows = if text
-            .lines()
-            .take(MAX_ROWS_ABOVE_HEADER)
-            .any(|line| starts_object(line) && serde_json::from_str::<Value>(line).is_ok())
-            || starts_object(text)
+        let is_object = |line: &str| serde_json::from_str::<Map<String, Value>>(line).is_ok();
+        let rows = if let Ok(objects) = serde_json::from_str::<Vec<Map<String, Value>>>(text) {
+            objects.iter().map(|object| self.object(object)).collect()
+        } else if lines(text).take(MAX_ROWS_ABOVE_HEADER).any(is_object)
+            || text.trim_start().starts_with('{')
         {
             self.json_lines(text)
         } else {
@@ -94,20 +93,24 @@ impl<'a> Columns<'a> {
     }
 
     fn json_lines(&self, text: &str) -> Vec<Row> {
-        let lines = text
-            .lines()
-            .zip(1..)
-            .filter(|(line, _)| !line.trim().is_empty());
-        let row = |line: &str| {
-            let object: Map<String, Value> = serde_json::from_str(line)
-                .map_err(|error| format!("not one JSON object: {error}"))?;
-            let places = self.places(object.keys().map(String::as_str))?;
-            let values: Vec<_> = object.values().collect();
-            self.job(places.into_iter().map(|place| values[place].clone()))
+        let row = |(line, number): (&str, usize)| {
+            let object =
+                serde_json::from_str(line).map_err(|error| format!("not one JSON object: {error}"));
+            object
+                .and_then(|object| self.object(&object))
+                .map_err(|problem| format!("line {number}: {problem}"))
         };
-        lines
-            .map(|(line, number)| row(line).map_err(|problem| format!("line {number}: {problem}")))
+        lines(text)
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty())
+            .map(row)
             .collect()
+    }
+
+    fn object(&self, object: &Map<String, Value>) -> Row {
+        let places = self.places(object.keys().map(String::as_str))?;
+        let values: Vec<_> = object.values().collect();
+        self.job(places.into_iter().map(|place| values[place].clone()))
     }
 
     fn table(&self, text: &str) -> Result<Vec<Row>, String> {
@@ -220,6 +223,10 @@ impl<'a> Columns<'a> {
     }
 }
 
+fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 fn records(text: &str, separator: u8) -> impl Iterator<Item = csv::StringRecord> {
     let mut reader = csv::ReaderBuilder::new();
     reader
@@ -301,6 +308,7 @@ mod tests {
         let files = [
             "full_name,price\n\"Lee, A\",1.5\n007,20",
             "Price list;;\r\n;;\r\nPRICE;Full Name;Notes\r\n1,5;Lee, A;x\r\n;;\r\n20,00; 007 ;\r\n",
+            "[\n{\"full_name\":\"Lee, A\",\"price\":1.5},\n{\"full_name\":\"007\",\"price\":20.0}\n]",
             "sep=\t\nfull name\tprice\nLee, A\t1.50\nfull name\tprice\n007\t20\n\n",
             "{\"Full_Name\":\"Lee, A\",\"price\":1.5,\"x\":1}\r\n\r\n{\"price\":\"20\",\"full_name\":\"007\"}",
         ];

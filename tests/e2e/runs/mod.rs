@@ -2,6 +2,7 @@
 
 mod batch;
 mod demo;
+mod doctor;
 mod flows;
 mod people;
 mod report;
