@@ -17,7 +17,7 @@ import {
 } from './dom.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { isControl, takesText } from './roles.js';
-import { isRestyled, scan, scrollsViewport, showsItself } from './scan.js';
+import { flattened, isRestyled, scan, scrollsViewport, showsItself } from './scan.js';
 import { Refusal, quote, shorten, tidy } from './text.js';
 import { isDisabled } from './values.js';
 
@@ -120,12 +120,6 @@ function contentBox(element) {
 }
 
 /**
- * @param {import('./scan.js').Seen[]} list
- * @returns {import('./scan.js').Seen[]}
- */
-const flattened = (list) => list.flatMap((seen) => [seen, ...flattened(seen.children)]);
-
-/**
  * @param {string} title
  * @param {Element} blocker
  */
@@ -204,8 +198,10 @@ export function aim(id, { enabled, attempt, at }) {
   }
   let blocker;
   const restore = scrollPositions(surfaces[0]);
-  for (const block of /** @type {const} */ ([undefined, 'center', 'end', 'start'])) {
-    if (block)
+  for (const block of /** @type {const} */ ([undefined, 'center', 'end', 'page', 'start', 'page'])) {
+    // An inner scroller's sticky header and the page's fixed footer may need different alignments.
+    if (block === 'page') scrollBy({ top: centreOf(boxOf(surfaces[0])).y - innerHeight / 2, behavior: 'instant' });
+    else if (block)
       surfaces[0].scrollIntoView({ block, inline: block === 'center' ? 'nearest' : 'center', behavior: 'instant' });
     for (const surface of surfaces) {
       const found = clearPoint(target, surface, attempt % 3 ? attempt % 25 : 0);

@@ -5,7 +5,40 @@ import { shadowRoots } from './bridge.js';
 /** @typedef {{x: number, y: number}} Point */
 
 /** @param {Element} element */
-export const rootOf = (element) => element.shadowRoot ?? shadowRoots.get(element);
+export const rootOf = (element) =>
+  element instanceof HTMLFormElement ? undefined : (element.shadowRoot ?? shadowRoots.get(element));
+
+/** @param {Node} node */
+export const nextOf = (node) =>
+  node instanceof HTMLFormElement ? Reflect.get(Node.prototype, 'nextSibling', node) : node.nextSibling;
+
+/** @param {Element} element */
+export const elementsOf = (element) => childrenOf(element).filter((child) => child instanceof Element);
+
+const RELIED_ON =
+  `children matches contains closest localName className classList firstChild childNodes textContent parentNode
+  parentElement previousElementSibling nextElementSibling getAttribute hasAttribute getBoundingClientRect querySelector
+  querySelectorAll checkVisibility getRootNode`.split(/\s+/);
+
+/**
+ * A form's fields shadow its own properties: with `<input name="children">`, `form.children` is that
+ * input. Such a form is left out of the tree, and what it holds takes its place.
+ * @param {Node | null} node
+ * @returns {node is HTMLFormElement}
+ */
+export const isShadowedForm = (node) =>
+  node instanceof HTMLFormElement && RELIED_ON.some((name) => Object.hasOwn(node, name));
+
+/**
+ * @param {HTMLFormElement} form
+ * @returns {Node[]}
+ */
+function contentOfShadowed(form) {
+  const shows = Element.prototype.checkVisibility.call(form, { opacityProperty: true });
+  return shows || getComputedStyle(form).display === 'contents'
+    ? [...Reflect.get(Node.prototype, 'childNodes', form)]
+    : [];
+}
 
 /**
  * @param {Element} element
@@ -17,7 +50,10 @@ export function childrenOf(element) {
     if (assigned.length) return assigned;
   }
   const children = [];
-  for (let child = (rootOf(element) ?? element).firstChild; child; child = child.nextSibling) children.push(child);
+  for (let child = (rootOf(element) ?? element).firstChild; child; child = nextOf(child)) {
+    if (isShadowedForm(child)) children.push(...contentOfShadowed(child));
+    else children.push(child);
+  }
   return children;
 }
 
@@ -26,7 +62,8 @@ export function childrenOf(element) {
  * @returns {Element | null}
  */
 export function parentOf(node) {
-  const parent = node.parentElement;
+  const parent = Reflect.get(Node.prototype, 'parentElement', node);
+  if (isShadowedForm(parent)) return parentOf(parent);
   if (!parent) return node.parentNode instanceof ShadowRoot ? node.parentNode.host : null;
   const slots = rootOf(parent)?.querySelectorAll('slot');
   return (slots && [...slots].find((slot) => slot.assignedNodes().includes(node))) ?? parent;
@@ -76,7 +113,10 @@ function descend(element, next) {
 }
 
 /** @param {Point} point */
-export const elementAt = ({ x, y }) => descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint(x, y));
+export function elementAt({ x, y }) {
+  const hit = descend(document.elementFromPoint(x, y), (root) => root.elementFromPoint(x, y));
+  return isShadowedForm(hit) ? parentOf(hit) : hit;
+}
 
 /** The element with the focus, or null when nothing in particular has it. */
 export function focused() {

@@ -228,7 +228,7 @@ export function endTyping(id) {
   const hidden = secret || isPassword(field);
   const accepted = isPassword(field) && !spread ? held === text || held.trim() === text.trim() : standsFor(text, held);
   if (!spread && !accepted) {
-    const around = field.parentElement?.parentElement ?? field.parentElement;
+    const around = parentOf(parentOf(field) ?? field);
     const becameTag =
       !held &&
       around instanceof HTMLElement &&

@@ -153,4 +153,4 @@ function call(method, numbers, args) {
   }
 }
 
-Object.assign(globalThis, { gantry: { call, handles } });
+Object.assign(globalThis, { gantry: { call, handles, document } });

@@ -1,5 +1,6 @@
 // Turns what a scan saw into the nodes that are worth a line.
-import { childrenOf, climb, widthOf, heightOf } from './dom.js';
+import { rgba } from './paint.js';
+import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor } from './roles.js';
 import { drawn, essence, tidy } from './text.js';
@@ -61,13 +62,32 @@ export const textOf = (run) =>
  * @param {Element} element
  */
 function delegates(element) {
-  const children = childrenOf(element).filter((child) => child instanceof Element);
+  const children = elementsOf(element);
   if (children.length === 1) return delegates(children[0]);
   const [first] = children;
   return (
     children.length > 1 &&
     children.every((child) => child.localName === first.localName && child.classList[0] === first.classList[0]) &&
     (children.length > 2 || first.matches('li, tr, [class]'))
+  );
+}
+
+/**
+ * Whether an element without text is more than empty space.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+function drawsSomething(element) {
+  if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+  const style = getComputedStyle(element);
+  return (
+    !(element instanceof HTMLElement) ||
+    style.cursor !== 'auto' ||
+    element.localName === 'img' ||
+    rgba(style.backgroundColor)[3] > 0 ||
+    `${style.backgroundImage} ${style.borderStyle} ${style.maskImage}` !== 'none none none' ||
+    ['::before', '::after'].some((pseudo) => getComputedStyle(element, pseudo).content !== 'none') ||
+    elementsOf(element).some(drawsSomething)
   );
 }
 
@@ -82,6 +102,7 @@ function pressableItems(seen) {
   const label = nameOf(element, false);
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
+  if (!label && !children.length && !drawsSomething(element)) return [];
   const leads =
     children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
   const name = label || (leads ? children[0].name : '');
@@ -102,7 +123,10 @@ function controlItem(seen) {
   const unsaid = (item) => {
     if (item.acts && item.role !== 'clickable') return [item];
     const repeats = name ? said.includes(essence(item.name)) : !item.name;
-    return repeats ? item.children.flatMap(unsaid) : [item];
+    if (repeats) return item.children.flatMap(unsaid);
+    // Of "1.1. Installation" on a link named "Installation", only the number is news.
+    const adds = isText(item) && name && (item.name.startsWith(name) || item.name.endsWith(name));
+    return [adds ? { ...item, name: item.name.replace(name, '').trim() } : item];
   };
   return { seen, role: seen.role, name, acts: true, children: holdsText ? inner : inner.flatMap(unsaid) };
 }

@@ -1,5 +1,5 @@
 // Whether something that has a place on the screen can be seen there.
-import { boxOf, centreOf, climb, heightOf, holds, overlap, scopeOf, widthOf } from './dom.js';
+import { boxOf, centreOf, climb, elementsOf, heightOf, holds, overlap, scopeOf, widthOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -81,7 +81,7 @@ export function legible(element, style, backdrop, box) {
       own.backgroundImage !== 'none' ||
       ['::before', '::after'].some((pseudo) => paintsOther(getComputedStyle(at, pseudo))) ||
       (at.childElementCount < 50 &&
-        [...at.children].some((child) => !holds(child, element) && [child, ...child.children].some(liesBehind)));
+        elementsOf(at).some((child) => !holds(child, element) && [child, ...elementsOf(child)].some(liesBehind)));
     return painted || rgba(own.backgroundColor)[3] === 1;
   });
   return painted;
@@ -157,6 +157,22 @@ function liesAbove(cover, element, layer, box) {
 }
 
 /**
+ * Whether something with a negative `z-index` has gone behind a background, its own parent's included.
+ * @param {Element} element
+ * @param {Box} box
+ */
+function isSunk(element, box) {
+  const { x, y } = centreOf(box);
+  const stack = scopeOf(element).elementsFromPoint(x, y);
+  const over = stack.slice(0, Math.max(0, stack.indexOf(element)));
+  // The background of the root and the body is the canvas's, and lies behind everything.
+  return over.some(
+    (at) =>
+      at !== document.body && at !== document.documentElement && rgba(getComputedStyle(at).backgroundColor)[3] === 1,
+  );
+}
+
+/**
  * @param {Cover[]} covers
  * @param {Element} element
  * @param {Element | null} layer
@@ -164,6 +180,7 @@ function liesAbove(cover, element, layer, box) {
  * @returns {'hidden' | 'veiled' | undefined} Veiled things show through, and cannot be reached.
  */
 export function coverage(covers, element, layer, box) {
+  if (layer && Number(getComputedStyle(layer).zIndex) < 0 && isSunk(element, box)) return 'hidden';
   /** @type {'veiled' | undefined} */
   let veiled;
   for (const cover of covers) {

@@ -1,5 +1,5 @@
 // The text around a target that says which of several look-alikes it is, and whether that still holds.
-import { childrenOf, parentOf, rootOf } from './dom.js';
+import { childrenOf, isShadowedForm, nextOf, parentOf, rootOf } from './dom.js';
 import { isEditor } from './roles.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
@@ -34,10 +34,14 @@ function collectTexts(node, texts) {
       texts.push(node.value);
   } else if (node instanceof HTMLImageElement) {
     if (node.alt) texts.push(node.alt);
-  } else if (node instanceof Element && !/^(script|style|select|textarea)$/.test(node.localName)) {
+  } else if (
+    node instanceof Element &&
+    !isShadowedForm(node) &&
+    !/^(script|style|select|textarea)$/.test(node.localName)
+  ) {
     const plain = !rootOf(node) && node.localName !== 'slot';
     if (plain)
-      for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = child.nextSibling)
+      for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = nextOf(child))
         collectTexts(child, texts);
     else for (const child of childrenOf(node)) if (texts.length < MOST_TEXTS) collectTexts(child, texts);
   }
@@ -51,7 +55,13 @@ function collectTexts(node, texts) {
  */
 export function flatRows(target) {
   const parent = target.parentElement;
-  if (!parent || parent.childElementCount < 2 || parent.childElementCount > 2000 || target.localName === 'a')
+  if (
+    !parent ||
+    isShadowedForm(parent) ||
+    parent.childElementCount < 2 ||
+    parent.childElementCount > 2000 ||
+    target.localName === 'a'
+  )
     return undefined;
   const label = target.textContent;
   const isTwin = (/** @type {Node} */ node) =>
@@ -150,7 +160,11 @@ export class RowReader {
     let text = this.headings.get(element);
     if (text !== undefined) return text;
     let before = element.previousElementSibling;
-    for (let left = 30; before && text === undefined && left > 0; left--, before = before.previousElementSibling) {
+    for (
+      let left = 30;
+      before && !isShadowedForm(before) && text === undefined && left > 0;
+      left--, before = before.previousElementSibling
+    ) {
       const heading = before.localName === 'header' ? before.querySelector(HEADING) : before.matches(HEADING) && before;
       text = heading ? this.texts(heading).join(' ') : this.headings.get(before);
     }
@@ -169,7 +183,11 @@ export class RowReader {
       const parent = parentOf(at);
       if (!parent || parent === document.body) break;
       let first = parent.firstChild;
-      for (let left = 6; first && first !== at && left > 0; left--, first = first.nextSibling) {
+      for (
+        let left = 6;
+        first && first !== at && !isShadowedForm(first) && left > 0;
+        left--, first = first.nextSibling
+      ) {
         if (
           first instanceof Element &&
           (first.matches(NOT_A_CAPTION) ||

@@ -123,6 +123,8 @@ class Scan {
     this.holdsStray = strayFinder(this.view);
     this.range = new Range();
     this.run = 0;
+    /** Whether anything may lie over anything else. */
+    this.layered = false;
     /** @type {import('./paint.js').Cover[]} */
     this.covers = [];
     /** @type {Set<Element>} */
@@ -191,6 +193,7 @@ class Scan {
     const showing =
       visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
     if (showing && position !== 'static') {
+      this.layered = true;
       const opaque =
         opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
       if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
@@ -470,5 +473,11 @@ export function scan(view) {
   /** @type {Seen[]} */
   const found = [];
   if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
-  return walk.covers.length || walk.modal ? walk.uncover(found) : found;
+  return walk.layered ? walk.uncover(found) : found;
 }
+
+/**
+ * @param {Seen[]} list
+ * @returns {Seen[]}
+ */
+export const flattened = (list) => list.flatMap((seen) => [seen, ...flattened(seen.children)]);

@@ -3,19 +3,12 @@ import { partInSight } from './aim.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
 import { whereShown } from './find.js';
 import { Look, entryOf, verified } from './refs.js';
-import { scan, scrollAxes, scrollsViewport } from './scan.js';
+import { flattened, scan, scrollAxes, scrollsViewport } from './scan.js';
 
 /** @typedef {'up' | 'down' | 'left' | 'right'} Direction */
 
 /** A step leaves some of the last screen in view, for sticky headers and for bearings. */
 const STEP = 0.85;
-
-/**
- * @param {import('./scan.js').Seen[]} list
- * @returns {import('./scan.js').Seen[]}
- */
-const scrollers = (list) =>
-  list.flatMap((seen) => [...(seen.scrolls && !seen.covered ? [seen] : []), ...scrollers(seen.children)]);
 
 /**
  * @param {number | null} id
@@ -36,7 +29,7 @@ function scrollerFor(id, axis) {
     (at) => at && getComputedStyle(at).overflowY === 'hidden',
   );
   if (pageScrolls && !locked && !document.querySelector(':modal')) return page;
-  const inner = scrollers(scan(viewportBox())).filter((seen) => scrolls(seen.element));
+  const inner = flattened(scan(viewportBox())).filter((seen) => seen.scrolls && !seen.covered && scrolls(seen.element));
   return inner.sort((a, b) => areaOf(b.box) - areaOf(a.box))[0]?.element ?? page;
 }
 

@@ -1,4 +1,7 @@
 // Waits for what an action, or the page's loading, has set going, and for nothing else.
+import { shorten, tidy } from './text.js';
+import { holds, viewportBox } from './dom.js';
+import { flattened, scan } from './scan.js';
 import { movesThings } from './aim.js';
 import { caused, tellHook } from './bridge.js';
 
@@ -16,6 +19,8 @@ const LOAD_WAIT = 1000;
 const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
 const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
 
+const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
+
 const watching = {
   loading: true,
   since: 0,
@@ -25,6 +30,8 @@ const watching = {
   stirred: true,
   changed: false,
   busy: /** @type {Node[]} */ ([]),
+  /** The live regions that have changed, and what each was seen to say. */
+  notices: /** @type {Map<Element, string>} */ (new Map()),
   download: false,
   oldAnimations: /** @type {Set<Animation>} */ (new Set()),
   wake: () => {},
@@ -35,6 +42,9 @@ const mutations = new MutationObserver((records) => {
   for (const { target, addedNodes } of records.slice(0, 50)) {
     const node = addedNodes[0] ?? target;
     if (watching.busy.length < 20 && looksBusy(node)) watching.busy.push(node);
+    const element = node instanceof Element ? node : node.parentElement;
+    const notice = element && Element.prototype.closest.call(element, NOTICES);
+    if (notice && watching.notices.size < 5 && !watching.notices.has(notice)) watching.notices.set(notice, '');
   }
 });
 
@@ -76,7 +86,12 @@ export function watch() {
     stirred: false,
     changed: false,
   });
-  Object.assign(watching, { busy: [], download: false, oldAnimations: new Set(document.getAnimations()) });
+  Object.assign(watching, {
+    busy: [],
+    notices: new Map(),
+    download: false,
+    oldAnimations: new Set(document.getAnimations()),
+  });
   mutations.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
   addEventListener('scroll', noteScroll, { capture: true, passive: true });
   addEventListener('hashchange', noteScroll);
@@ -146,6 +161,16 @@ function expectedEnd() {
   return Math.min(end, since + MOST_WAIT);
 }
 
+/** @returns {string[]} The notices that showed while we waited, and no longer do. */
+function readNotices() {
+  const texts = watching.notices.size ? flattened(scan(viewportBox())).filter((seen) => seen.role === 'text') : [];
+  return [...watching.notices].flatMap(([notice, before]) => {
+    const now = tidy(texts.map((seen) => (holds(notice, seen.element) ? seen.text : '')).join(' '));
+    if (now) watching.notices.set(notice, now);
+    return before && !now && !BUSY_WORDS.test(before) ? shorten(before, 200) : [];
+  });
+}
+
 async function loaded() {
   if (document.readyState === 'loading') await until(MOST_WAIT, (done) => addEventListener('DOMContentLoaded', done));
   if (document.readyState === 'interactive') await until(LOAD_WAIT, (done) => addEventListener('load', done));
@@ -173,6 +198,7 @@ export async function settle(stirred) {
       moving.length ? Math.min(watching.horizon + 1000, watching.since + MOST_WAIT) : 0,
     );
     if (end <= now) break;
+    readNotices();
     await until(end - now, (done) => {
       watching.wake = done;
       for (const animation of moving) animation.finished.then(done, done);
@@ -184,5 +210,6 @@ export async function settle(stirred) {
   );
   const unfinished =
     document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
-  return { download: watching.download, unfinished };
+  const missed = [...watching.notices.values()].some(Boolean) ? readNotices() : [];
+  return { download: watching.download, unfinished, missed };
 }

@@ -1,5 +1,5 @@
 // What the style sheets say about the whole document, so that a scan need not ask every element.
-import { boxOf, overlap, parentOf, roomy, rootOf } from './dom.js';
+import { boxOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -77,9 +77,7 @@ export function strayFinder(view) {
   const inView = (element) => roomy(overlap(boxOf(element), view));
   /** @type {(element: Element) => boolean} */
   const search = (element) => {
-    const root = rootOf(element);
-    const children = root ? [...root.children, ...element.children] : [...element.children];
-    return children.some((child) => inView(child) || search(child));
+    return elementsOf(element).some((child) => inView(child) || search(child));
   };
   /** @type {Set<Element> | null | undefined} */
   let holders;

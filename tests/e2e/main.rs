@@ -1,5 +1,6 @@
 //! Every end-to-end test, in one binary so that it links once.
 
+mod browser;
 mod compiled;
 mod engine;
 mod providers;

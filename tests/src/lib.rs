@@ -3,5 +3,7 @@
 pub mod counter;
 pub mod mcp;
 pub mod orders;
+pub mod oracle;
+pub mod site;
 pub mod stand_in;
 pub mod workbench;

@@ -65,6 +65,8 @@ struct Verdict {
 struct Settled {
     download: bool,
     unfinished: bool,
+    /// Notices that came and went during the wait.
+    missed: Vec<String>,
 }
 
 /// One attempt at an action. Every frame of the tab watches from its start until it is dropped.
@@ -267,6 +269,7 @@ impl Action<'_> {
                 let frame = result?;
                 outcome.download |= frame.download;
                 outcome.unfinished |= frame.unfinished;
+                outcome.missed.extend(frame.missed);
             }
             settled.extend(due);
         }
@@ -393,6 +396,12 @@ impl Action<'_> {
             .values()
             .map(|name| format!("Still downloading {}.", quote(name)))
             .collect();
+        remarks.extend(
+            outcome
+                .missed
+                .iter()
+                .map(|text| format!("It briefly showed {}.", quote(text))),
+        );
         if outcome.unfinished {
             remarks.push("The page is still loading.".into());
         }

@@ -1,0 +1,183 @@
+//! What the test pages cannot judge: refs, results, tabs, history, downloads and flows.
+
+use gantry_tests::site::Site;
+use serde_json::json;
+
+use super::{Driver, assert_has, assert_lacks, tables, workbench};
+
+#[test]
+fn a_ref_lasts_as_long_as_its_element_and_is_never_reused() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    let url = site.page(
+        "<button onclick=\"this.textContent += '!'\">Add</button><p style='margin-top: 3000px'>End",
+    );
+    driver.open(&url);
+    let add = driver.at("Add");
+    driver.ok("click", add.clone());
+    driver.ok("scroll", json!({ "until": "End" }));
+    assert_has(&driver.ok("click", add.clone()), "e1 button \"Add!!\"");
+    assert_lacks(&driver.open(&url), "e1 ");
+    assert_has(&driver.refused("click", add), "page that is gone");
+    assert_has(
+        &driver.refused("click", json!({ "ref": "e999" })),
+        "no e999",
+    );
+    assert_has(
+        &driver.refused("click", json!({ "ref": "Add" })),
+        "not a ref",
+    );
+    assert_has(
+        &driver.refused("click", json!({ "selector": "a" })),
+        "it takes ref",
+    );
+}
+
+#[test]
+fn a_ref_does_not_pass_to_the_next_row_when_its_own_is_recycled() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page(
+        "<ul><li><b></b> <button>Delete</button><li><b></b> <button>Delete</button></ul><script>
+        const names = ['ash', 'elm', 'oak', 'yew'], draw = () => document.querySelectorAll('b').forEach((b, i) => b.textContent = names[i]);
+        onclick = () => { names.shift(); draw(); }; draw();</script>",
+    ));
+    driver.ok("click", json!({ "ref": "e1" }));
+    assert_has(
+        &driver.refused("click", json!({ "ref": "e1" })),
+        "different row",
+    );
+    assert_has(&driver.view(), "listitem \"elm\"\n e3 button");
+}
+
+#[test]
+fn double_and_right_clicks() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page("<button ondblclick=\"out.append('twice')\" oncontextmenu=\"out.append('menu'); return false\">File</button><p id=out>"));
+    assert_has(
+        &driver.ok("click", json!({ "ref": "e1", "kind": "double" })),
+        "twice",
+    );
+    assert_has(
+        &driver.ok("click", json!({ "ref": "e1", "kind": "right" })),
+        "menu",
+    );
+}
+
+#[test]
+fn history_and_pages_that_do_not_load() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page("First"));
+    driver.open(&site.page("Second"));
+    assert_has(&driver.open("back"), "First");
+    assert_has(&driver.open("forward"), "Second");
+    driver.refused("navigate", json!({ "url": "forward" }));
+    assert_has(&driver.open("/nothing"), "The server answered 404");
+    assert_has(&driver.open("reload"), "The server answered 404");
+    let stopped = Site::start().origin.clone();
+    gantry_tests::workbench::eventually("the server stops", || {
+        std::net::TcpStream::connect(&stopped["http://".len()..]).is_err()
+    });
+    assert_has(
+        &driver.refused("navigate", json!({ "url": stopped })),
+        "ERR_CONNECTION_REFUSED",
+    );
+    driver.open(&site.page(&format!("<a href='{stopped}'>Broken</a>")));
+    assert!(driver.click("Broken").is_error);
+    assert_has(
+        &driver.refused("wait", json!({ "text": "never", "seconds": 1 })),
+        "did not appear",
+    );
+}
+
+#[test]
+fn tabs_are_listed_switched_and_closed() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    let second = site.page("<title>Second</title>Over here");
+    driver.open(&site.page(&format!(
+        "<title>First</title><a href='{second}' target=_blank>More</a>"
+    )));
+    assert_has(&driver.click("More").text, "New tab \"Second\"");
+    assert_has(&driver.ok("tab", json!({})), "tab #2 \"Second\"");
+    assert_has(&driver.ok("tab", json!({ "title": "second" })), "Over here");
+    assert_has(
+        &driver.refused("click", json!({ "ref": "e1" })),
+        "in the tab \"First\"",
+    );
+    assert_has(
+        &driver.refused("tab", json!({ "title": "Third" })),
+        "No tab",
+    );
+    assert_has(&driver.ok("tab", json!({ "close": true })), "link \"More\"");
+    assert_has(&driver.ok("tab", json!({ "close": true })), "about:blank");
+}
+
+#[test]
+fn downloads_are_told_and_replace_nothing() {
+    let (site, bench) = (Site::start(), workbench());
+    bench.write("report.csv", "mine");
+    let url = site.page("<a href='/attachment?name=report.csv'>Here</a> <a href='/attachment?name=new.csv' target=_blank>There</a>");
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&url);
+    assert_has(&driver.click("Here").text, "Downloaded \"report (1).csv\"");
+    assert_has(&driver.click("There").text, "Downloaded \"new.csv\"");
+    assert_has(
+        &driver.open("/attachment?name=direct.csv"),
+        "Downloaded \"direct.csv\"",
+    );
+    assert_eq!(bench.read("report.csv").unwrap(), "mine");
+    assert_eq!(bench.read("report (1).csv").unwrap(), "a,b\n");
+
+    let mut driver = Driver::start(&bench, &tables("").replace("files = \".\"", ""));
+    driver.open(&url);
+    assert_has(&driver.click("Here").text, "was not saved");
+    assert!(!bench.path("../home/Downloads/report.csv").exists());
+}
+
+#[test]
+fn a_flow_acts_on_an_exact_target_or_not_at_all() {
+    let (site, bench) = (Site::start(), workbench());
+    let rows: String = ["1040", "104", "1041"]
+        .map(|id| {
+            format!(
+                "<tr><td>Invoice {id}<td><button onclick=\"fetch('/slow?void={id}')\">Void</button>"
+            )
+        })
+        .concat();
+    bench.define(&format!(
+        "flow = \"f.toml\"\n{}",
+        tables(&format!(
+            "url = \"{}\"",
+            site.page(&format!("<table>{rows}</table>"))
+        ))
+    ));
+    let run = |target: &str| {
+        bench.write(
+            "f.toml",
+            format!("version = 1\n[[steps]]\ntool = \"browser_click\"\ntarget = {{ {target} }}"),
+        );
+        bench.gantry().args(["run", "agent.toml"]).output().unwrap()
+    };
+    for (target, cause) in [
+        ("name = \"Void\"", "3 elements"),
+        ("name = \"Voi\"", "nothing"),
+        ("name = \"Void\", within = \"Invoice 10\"", "nothing"),
+    ] {
+        assert_has(&String::from_utf8_lossy(&run(target).stderr), cause);
+    }
+    assert!(
+        run("role = \"button\", name = \"Void\", within = \"Invoice 104\"")
+            .status
+            .success()
+    );
+    assert_eq!(
+        site.requests()
+            .into_iter()
+            .filter(|request| request.contains("void"))
+            .collect::<Vec<_>>(),
+        ["/slow?void=104"]
+    );
+}

@@ -1,0 +1,233 @@
+//! Starting, attaching, crashing and ending.
+#![cfg(target_os = "linux")]
+
+use std::process::{Command, Stdio};
+
+use gantry_tests::site::Site;
+use gantry_tests::workbench::{Workbench, eventually};
+use serde_json::json;
+
+use super::{Driver, assert_has, assert_lacks, tables, workbench};
+
+/// The processes whose command line names the workbench's own temporary folder, with that line.
+fn chromium_of(bench: &Workbench) -> Vec<(u32, String)> {
+    let folder = bench.path("../tmp").display().to_string();
+    let processes = std::fs::read_dir("/proc")
+        .unwrap()
+        .flatten()
+        .filter_map(|entry| {
+            let line = std::fs::read_to_string(entry.path().join("cmdline")).ok()?;
+            Some((
+                entry.file_name().to_str()?.parse().ok()?,
+                line.replace('\0', " "),
+            ))
+        });
+    processes
+        .filter(|(_, line)| line.contains(&folder))
+        .collect()
+}
+
+fn signal(name: &str, pid: u32) {
+    Command::new("sh")
+        .args(["-c", &format!("kill -{name} {pid}")])
+        .status()
+        .unwrap();
+}
+
+fn kill_chromium(bench: &Workbench, which: impl Fn(&str) -> bool) {
+    let victims: Vec<_> = chromium_of(bench)
+        .into_iter()
+        .filter(|(_, line)| which(line))
+        .collect();
+    assert!(!victims.is_empty());
+    victims.iter().for_each(|(pid, _)| signal("KILL", *pid));
+}
+
+#[test]
+fn nothing_outlives_an_exit_a_ctrl_c_or_a_kill() {
+    let site = Site::start();
+    for ending in [None, Some("INT"), Some("KILL")] {
+        let bench = workbench();
+        let mut driver = Driver::start(&bench, &tables(""));
+        driver.open(&site.page("Hello"));
+        let processes = chromium_of(&bench);
+        assert!(processes.len() > 2);
+        assert!(
+            processes
+                .iter()
+                .all(|(_, line)| !line.contains("debugging-port"))
+        );
+        ending
+            .into_iter()
+            .for_each(|name| signal(name, driver.0.pid()));
+        drop(driver);
+        let leftovers = || std::fs::read_dir(bench.path("../tmp")).unwrap().count();
+        assert!(ending == Some("KILL") || leftovers() == 0, "{ending:?}");
+        eventually("Chromium and its profile are gone", || {
+            chromium_of(&bench).is_empty() && leftovers() == 0
+        });
+    }
+}
+
+#[test]
+fn a_crash_is_an_error_and_the_next_call_recovers() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page("<button>Go</button>"));
+    let renderer: fn(&str) -> bool = |line| line.contains("--type=renderer");
+    let browser: fn(&str) -> bool = |line| {
+        !line.contains("--type=")
+            && !line.starts_with("/bin/sh")
+            && !line.contains("crashpad_handler")
+    };
+    for (victim, cause) in [(renderer, "crashed"), (browser, "exited")] {
+        let before = driver.at("Go");
+        kill_chromium(&bench, victim);
+        assert_has(&driver.refused("click", before.clone()), cause);
+        assert_has(&driver.view(), "button \"Go\"");
+        assert_ne!(driver.at("Go"), before);
+        assert!(!driver.click("Go").is_error);
+    }
+}
+
+#[test]
+fn a_page_stuck_in_a_loop_is_an_error_and_the_next_call_recovers() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page("<button onclick='for (;;);'>Once</button><button onclick='setInterval(() => { for (;;); })'>Always</button>"));
+    for name in ["Once", "Always"] {
+        let reply = driver.click(name);
+        assert!(reply.is_error);
+        assert_has(&reply.text, "stopped responding");
+        assert_has(&driver.view(), "button \"Once\"");
+    }
+    driver.refused(
+        "navigate",
+        json!({ "url": site.page("<script>for (;;);</script>") }),
+    );
+    assert_has(&driver.open(&site.page("Fine")), "Fine");
+}
+
+#[test]
+fn a_profile_keeps_sign_ins_and_a_batch_starts_each_row_from_a_copy() {
+    let (site, bench) = (Site::start(), workbench());
+    let url = site.page(
+        "<input aria-label=Row onchange=\"fetch('/slow?seen=' + value + ' ' + document.cookie + ' ' + localStorage.token);
+          document.cookie = localStorage.token = 'row=' + value\">
+        <button onclick=\"document.cookie = 'session=1'; localStorage.token = 'kept'\">Sign in</button>",
+    );
+    let definition = tables(&format!("profile_dir = \"profile\"\nurl = \"{url}\""));
+    let mut first = Driver::start(&bench, &definition);
+    first.click("Sign in");
+    assert_has(
+        &Driver::start(&bench, &definition).refused("find", json!({ "name": "Row" })),
+        "another browser",
+    );
+    drop(first);
+    assert_has(
+        &Driver::start(&bench, &definition).open(&site.url("cookies")),
+        "session=1",
+    );
+
+    bench.define(&format!(
+        "flow = \"f.toml\"\n[inputs]\nrow = \"string\"\n{definition}"
+    ));
+    let steps = "[[steps]]\ntool = \"browser_type\"\ntarget = { name = \"Row\" }\nargs = { text = \"{row}\" }\n[[steps]]\ntool = \"browser_press\"\nargs = { key = \"Tab\" }";
+    bench.write("f.toml", format!("version = 1\n{steps}"));
+    bench.write("rows.csv", "row\na\nb\nc\nd\n");
+    let batch = bench
+        .gantry()
+        .args(["batch", "agent.toml", "rows.csv", "--concurrency", "2"])
+        .output()
+        .unwrap();
+    assert!(
+        batch.status.success(),
+        "{}",
+        String::from_utf8_lossy(&batch.stderr)
+    );
+    let mut seen: Vec<_> = site
+        .requests()
+        .into_iter()
+        .filter(|request| request.contains("seen"))
+        .collect();
+    seen.sort();
+    assert_eq!(
+        seen,
+        ["a", "b", "c", "d"].map(|row| format!("/slow?seen={row}%20session=1%20kept"))
+    );
+    eventually("the batch's Chromium is gone", || {
+        chromium_of(&bench).is_empty()
+    });
+}
+
+#[test]
+fn an_attached_browser_is_used_as_it_is_and_left_running() {
+    struct Running(std::process::Child);
+    impl Drop for Running {
+        fn drop(&mut self) {
+            signal("TERM", self.0.id());
+            _ = self.0.wait();
+        }
+    }
+    let (site, bench) = (Site::start(), workbench());
+    let url = site.page("<div id=tile>Tile</div><p id=out></p><script>tile.addEventListener('click', () => setTimeout(() => out.append('Done'), 200))</script>");
+    let mut command = bench.command("chromium");
+    command.args([
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        "--remote-debugging-port=0",
+        "--user-data-dir=theirs",
+        &url,
+    ]);
+    let _running = Running(command.stderr(Stdio::null()).spawn().unwrap());
+    eventually("it listens", || {
+        bench
+            .read("theirs/DevToolsActivePort")
+            .is_some_and(|text| text.contains('\n'))
+            && !site.requests().is_empty()
+    });
+    let address = bench.read("theirs/DevToolsActivePort").unwrap();
+    let (port, path) = address.split_once('\n').unwrap();
+
+    let mut driver = Driver::start(
+        &bench,
+        &tables(&format!("cdp_url = \"http://127.0.0.1:{port}\"")),
+    );
+    driver.ok("wait", json!({ "text": "Tile" }));
+    assert_has(&driver.view(), "clickable \"Tile\"");
+    assert_has(&driver.click("Tile").text, "Done");
+    drop(driver);
+    let mut driver = Driver::start(
+        &bench,
+        &tables(&format!(
+            "cdp_url = \"ws://127.0.0.1:{port}{path}\"\nurl = \"{}\"",
+            site.page("Ours")
+        )),
+    );
+    assert_lacks(&driver.view(), "Done");
+    assert_has(&driver.ok("tab", json!({ "title": "#2" })), "Done");
+}
+
+#[test]
+fn launch_settings_take_effect_or_are_reported() {
+    let (site, bench) = (Site::start(), workbench());
+    let url = site.page("<body><script>document.write(innerWidth, 'x', innerHeight, ' ', navigator.userAgent)</script>");
+    assert_has(
+        &Driver::start(
+            &bench,
+            &tables("viewport = [800, 500]\nargs = [\"--user-agent=Tester\"]"),
+        )
+        .open(&url),
+        "800x500 Tester",
+    );
+    for (keys, cause) in [
+        ("executable = \"./none\"", "does not exist"),
+        ("executable = \"false\"", "did not start"),
+    ] {
+        assert_has(
+            &Driver::start(&bench, &tables(keys)).refused("navigate", json!({ "url": url })),
+            cause,
+        );
+    }
+}

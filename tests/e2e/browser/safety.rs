@@ -1,0 +1,122 @@
+//! Origins, local files, scripts and secrets.
+
+use gantry_tests::site::Site;
+use serde_json::json;
+
+use super::{Driver, assert_has, assert_lacks, tables, workbench};
+
+#[test]
+fn allowed_origins_holds_for_links_redirects_frames_and_popups() {
+    let (site, other, bench) = (Site::start(), Site::start(), workbench());
+    let outside = other.page("Outside");
+    let mut driver = Driver::start(
+        &bench,
+        &tables(&format!("allowed_origins = [\"{}\"]", site.origin)),
+    );
+    let view = driver.open(&site.page(&format!(
+        "<a href='{outside}'>Link</a> <a href='/redirect?to={outside}'>Redirect</a> <a href='{outside}' target=_blank>Tab</a>
+        <button onclick=\"window.open('{outside}')\">Popup</button> <button onclick=\"window.open().location = '{outside}'\">Blank</button>
+        <form action='{outside}' method=post><button>Post</button></form><iframe src='{outside}'></iframe>"
+    )));
+    assert_has(&view, "outside allowed_origins");
+    for name in ["Link", "Redirect", "Tab", "Popup", "Blank", "Post"] {
+        let reply = driver.click(name);
+        assert!(reply.is_error, "{name}: {}", reply.text);
+        assert_has(&reply.text, "outside allowed_origins");
+    }
+    for url in [outside.clone(), site.url(&format!("redirect?to={outside}"))] {
+        assert_has(
+            &driver.refused("navigate", json!({ "url": url })),
+            "outside allowed_origins",
+        );
+    }
+    assert_has(&driver.view(), "link \"Redirect\"");
+    assert_lacks(&driver.view(), "other tabs");
+    assert_eq!(other.requests(), [""; 0]);
+}
+
+#[test]
+fn local_files_and_scripts_need_the_definitions_leave() {
+    let bench = workbench();
+    bench.write("site/index.html", "<a href='../private.html'>Up</a>");
+    bench.write("private.html", "private words");
+    let [index, private] = ["site/index.html", "private.html"]
+        .map(|path| format!("file://{}", bench.path(path).display()));
+    let mut driver = Driver::start(&bench, &tables(""));
+    for url in [
+        &private,
+        &format!("view-source:{private}"),
+        "chrome://version",
+        "javascript:1",
+    ] {
+        assert_has(
+            &driver.refused("navigate", json!({ "url": url })),
+            "not a web address",
+        );
+    }
+    assert_lacks(
+        &driver.0.request("tools/list", json!({})).to_string(),
+        "browser_evaluate",
+    );
+
+    let mut driver = Driver::start(
+        &bench,
+        &(tables("allowed_origins = [\"file://\"]") + "evaluate = true"),
+    );
+    driver.open(&index);
+    assert_has(&driver.click("Up").text, "private words");
+    assert_has(
+        &driver.ok(
+            "evaluate",
+            json!({ "script": "return await Promise.resolve([1 + 1])" }),
+        ),
+        "[2]",
+    );
+    let script = "document.body.innerHTML = '<input type=password value=dummy-77>'; document.querySelector('input').value";
+    assert_lacks(
+        &driver.ok("evaluate", json!({ "script": script })),
+        "dummy-77",
+    );
+    assert_has(
+        &driver.refused("evaluate", json!({ "script": "nothing()" })),
+        "ReferenceError",
+    );
+}
+
+#[test]
+fn a_secret_goes_only_to_its_origin_and_does_not_come_back() {
+    let (site, other) = (Site::start(), Site::start());
+    let bench = workbench().env("CARD", "4111222233334444");
+    let secret = format!(
+        "[secrets.card]\nenv = \"CARD\"\norigins = [\"{}\"]",
+        site.origin
+    );
+    let mut driver = Driver::start(&bench, &(tables("") + &secret));
+    let frame = other.page("<input aria-label=Theirs oninput=\"fetch('/slow?got=' + value)\">");
+    driver.open(&site.page(&format!(
+        "<input aria-label=Card style='position: absolute; left: 0; top: 200px; width: 300px; height: 40px'
+          oninput=\"fetch('/slow?got=' + value); value = out.textContent = value.replace(/(....)/g, '$1 ')\">
+        <input aria-label=Short oninput='value = value.slice(0, 7)'><p id=out></p><iframe height=50 src='{frame}'></iframe>"
+    )));
+    assert!(driver.fill("Theirs", "{{card}}").is_error);
+    assert!(driver.fill("Short", "{{card}}").is_error);
+    let typed = driver.fill("Card", "{{card}}");
+    assert!(!typed.is_error, "{}", typed.text);
+    assert_has(&driver.view(), "value=\"{{card}}\"");
+    driver.ok("read", json!({}));
+    driver.ok("find", json!({ "name": "Card" }));
+    for piece in ["4111222", "4111 2222"] {
+        assert_lacks(driver.0.received(), piece);
+    }
+    assert!(
+        site.requests()
+            .contains(&"/slow?got=4111222233334444".into())
+    );
+    assert_lacks(&other.requests().concat(), "got");
+
+    let picture = driver.call("screenshot", json!({})).images.remove(0);
+    let pixels = image::load_from_memory(picture.data()).unwrap().into_rgb8();
+    assert!(
+        (0..300).all(|x| (200..240).all(|y| pixels.get_pixel(x, y) == pixels.get_pixel(0, 200)))
+    );
+}
