@@ -1,6 +1,7 @@
 //! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
 #![allow(dead_code)]
 
+mod compiler;
 mod engine;
 mod measure;
 mod shell;
@@ -13,6 +14,7 @@ type Topic = (&'static str, fn() -> Result<()>);
 const TOPICS: &[Topic] = &[
     ("loop", engine::run),
     ("shell", shell::run),
+    ("compiler", compiler::run),
 ];
 
 fn main() -> Result<()> {

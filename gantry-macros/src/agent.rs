@@ -8,22 +8,13 @@ use gantry_spec::{
 };
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
-use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Attribute, Error, Ident, ImplItem, Item, Meta, Type};
+use syn::{Ident, Item};
 
 use crate::function::{Function, blame};
-use crate::options::{AgentOptions, ToolOptions};
+use crate::host::Host;
+use crate::options::{AgentOptions, tool_name};
 use crate::{failure, literal, plan, runtime_path};
-
-/// The annotated item, and the methods that join the agent.
-pub struct Host {
-    ty: TokenStream,
-    name: Ident,
-    visibility: TokenStream,
-    pub tools: Vec<Function>,
-    pub sources: Vec<Function>,
-}
 
 pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> TokenStream {
     let mut errors = Vec::new();
@@ -61,7 +52,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
         let span = span_of(diagnostic, &options, &host);
         match diagnostic.severity {
             Severity::Error => errors.push(failure::error(diagnostic, span)),
-            Severity::Warning => warnings.extend(failure::warning(diagnostic, span)),
+            Severity::Warning => warnings.extend(failure::warning(diagnostic, span, &host.lints)),
         }
     }
     let generated = match accepted.filter(|_| errors.is_empty()) {
@@ -82,13 +73,6 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
         #warnings
         #generated
     }
-}
-
-pub fn tool_name(path: &syn::Path) -> String {
-    path.segments
-        .last()
-        .map(|last| last.ident.unraw().to_string())
-        .unwrap_or_default()
 }
 
 fn check(options: &AgentOptions, host: &Host, folder: &Path) -> Verdict {
@@ -127,7 +111,7 @@ fn span_of(diagnostic: &Diagnostic, options: &AgentOptions, host: &Host) -> Span
         },
         Some(RustItem::Source(index)) => host.sources[index].ident.span(),
         Some(RustItem::Output) => options.output.span(),
-        None => options.literal.span(),
+        None => options.anchor,
     }
 }
 
@@ -142,7 +126,7 @@ fn gated(
     let mut later_errors = TokenStream::new();
     for (feature, diagnostic) in accepted.features.iter().rev() {
         let gate = format_ident!("__if_{}", feature.name());
-        let error = failure::error(diagnostic, options.literal.span());
+        let error = failure::error(diagnostic, options.anchor);
         let stub = host.stub([error.clone()]);
         expansion = quote!(#runtime::#gate! { { #expansion } else { #stub #later_errors } });
         let error = error.into_compile_error();
@@ -200,7 +184,8 @@ fn generate(
                 #[allow(private_interfaces)]
                 #visibility fn agent(self) -> #runtime::Agent<#inputs_type, #output, #has_model, #has_approver, #has_task> {
                     let __this = #share;
-                    #runtime::Agent::<_, #output, _, _, _>::__new(__definition(), #is_typed, move |__env| { #constructor })
+                    let answer = #runtime::__private::answer::<#output>(#is_typed);
+                    #runtime::Agent::__new(__definition(), answer, move |__env| { #constructor })
                 }
             }
         };
@@ -246,109 +231,4 @@ fn inputs(
         }
     };
     (name.into_token_stream(), declaration)
-}
-
-impl Host {
-    /// Reads the item, and takes our attributes off its methods.
-    fn read(item: &mut Item, errors: &mut Vec<Error>) -> Result<Self, Error> {
-        let (mut tools, mut sources) = (Vec::new(), Vec::new());
-        let (ty, name, visibility, generics) = match item {
-            Item::Struct(item) => (
-                item.ident.to_token_stream(),
-                item.ident.clone(),
-                item.vis.to_token_stream(),
-                &item.generics,
-            ),
-            Item::Impl(block) => {
-                for method in &mut block.items {
-                    let ImplItem::Fn(method) = method else {
-                        continue;
-                    };
-                    if let Some(attribute) = take(&mut method.attrs, "tool") {
-                        let options = match attribute.meta {
-                            Meta::Path(_) => ToolOptions::default(),
-                            _ => attribute
-                                .parse_args()
-                                .map_err(|error| errors.push(error))
-                                .unwrap_or_default(),
-                        };
-                        tools.push(Function::tool(
-                            &method.attrs,
-                            &mut method.sig,
-                            options.is_destructive,
-                            errors,
-                        ));
-                    }
-                    if let Some(attribute) = take(&mut method.attrs, "perception") {
-                        errors.extend(attribute.meta.require_path_only().err());
-                        sources.push(Function::source(&mut method.sig, errors));
-                    }
-                }
-                let last = match &*block.self_ty {
-                    Type::Path(path) if block.trait_.is_none() => path.path.segments.last(),
-                    _ => None,
-                };
-                let last = last.ok_or_else(|| {
-                    Error::new(
-                        block.impl_token.span,
-                        "`#[gantry_agent]` goes on a plain `impl Name` block",
-                    )
-                })?;
-                (
-                    block.self_ty.to_token_stream(),
-                    last.ident.clone(),
-                    quote!(pub),
-                    &block.generics,
-                )
-            }
-            _ => {
-                return Err(Error::new(
-                    Span::call_site(),
-                    "`#[gantry_agent]` goes on a struct or an `impl` block",
-                ));
-            }
-        };
-        if !generics.params.is_empty() {
-            return Err(Error::new_spanned(
-                generics,
-                "an agent cannot be generic\nhelp: keep what varies in a field, as `Box<dyn Trait>`",
-            ));
-        }
-        Ok(Self {
-            ty,
-            name,
-            visibility,
-            tools,
-            sources,
-        })
-    }
-
-    fn inputs_name(&self) -> Ident {
-        format_ident!("{}Inputs", self.name, span = blame(self.name.span()))
-    }
-
-    /// The errors, and stand-ins for what would have been generated. The first error stands where
-    /// a type belongs, and rustc says nothing more about whatever has that type.
-    fn stub(&self, errors: impl IntoIterator<Item = Error>) -> TokenStream {
-        let (ty, visibility, inputs) = (&self.ty, &self.visibility, self.inputs_name());
-        let mut errors = errors.into_iter().flatten().map(Error::into_compile_error);
-        let first = errors.next();
-        quote! {
-            #visibility type #inputs = #first;
-            #(#errors)*
-
-            impl #ty {
-                #visibility fn agent(self) -> #inputs {
-                    ::core::unreachable!()
-                }
-            }
-        }
-    }
-}
-
-fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {
-    let index = attributes
-        .iter()
-        .position(|attribute| attribute.path().is_ident(name))?;
-    Some(attributes.remove(index))
 }

@@ -18,9 +18,10 @@ pub fn error(diagnostic: &Diagnostic, span: Span) -> syn::Error {
 }
 
 /// Stable Rust lets a macro warn only by using something deprecated.
-pub fn warning(diagnostic: &Diagnostic, span: Span) -> TokenStream {
+pub fn warning(diagnostic: &Diagnostic, span: Span, lints: &[syn::Attribute]) -> TokenStream {
     let note = text(diagnostic);
     quote_spanned! {span=>
+        #(#lints)*
         const _: () = {
             #[deprecated(note = #note)]
             const GANTRY_WARNING: () = ();

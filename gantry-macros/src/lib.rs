@@ -5,6 +5,7 @@
 mod agent;
 mod failure;
 mod function;
+mod host;
 mod literal;
 mod options;
 mod plan;

@@ -1,6 +1,6 @@
 //! The arguments of the attributes.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Span, TokenStream};
 use quote::ToTokens;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
@@ -10,6 +10,8 @@ pub struct AgentOptions {
     /// The definition's path, or with `is_inline` its text.
     pub literal: LitStr,
     pub is_inline: bool,
+    /// Where rustc shows a mistake in the definition: the path, or the word `toml`.
+    pub anchor: Span,
     pub output: Option<Type>,
     pub tools: Vec<Path>,
     pub runtime: Option<TokenStream>,
@@ -19,14 +21,16 @@ impl Parse for AgentOptions {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
         let (mut source, mut output, mut tools, mut runtime) = (None, None, None, None);
         if input.peek(LitStr) {
-            source = Some((input.parse()?, false));
+            source = Some((input.parse::<LitStr>()?, None));
             comma(input)?;
         }
         while !input.is_empty() {
             let key = Ident::parse_any(input)?;
             let value = || input.parse::<Token![=]>().map(|_| input);
             let is_repeat = match key.to_string().as_str() {
-                "toml" => source.replace((value()?.parse()?, true)).is_some(),
+                "toml" => source
+                    .replace((value()?.parse()?, Some(key.span())))
+                    .is_some(),
                 "output" => output.replace(value()?.parse()?).is_some(),
                 "crate" => runtime
                     .replace(value()?.parse::<Path>()?.into_token_stream())
@@ -50,10 +54,11 @@ impl Parse for AgentOptions {
                 "name the definition: `#[gantry_agent(\"agents/x.toml\")]`",
             )
         };
-        let (literal, is_inline) = source.ok_or_else(missing)?;
+        let (literal, keyword) = source.ok_or_else(missing)?;
         Ok(Self {
+            anchor: keyword.unwrap_or_else(|| literal.span()),
             literal,
-            is_inline,
+            is_inline: keyword.is_some(),
             output,
             tools: tools.unwrap_or_default(),
             runtime,
@@ -100,4 +105,12 @@ fn comma(input: ParseStream<'_>) -> Result<()> {
         input.parse::<Token![,]>()?;
     }
     Ok(())
+}
+
+/// The name under which a listed function is offered.
+pub fn tool_name(path: &syn::Path) -> String {
+    path.segments
+        .last()
+        .map(|last| last.ident.unraw().to_string())
+        .unwrap_or_default()
 }

@@ -8,8 +8,9 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::agent::{Host, tool_name};
 use crate::function::Function;
+use crate::host::Host;
+use crate::options::tool_name;
 
 pub struct Expansion {
     /// The struct and its `impl Plan`.

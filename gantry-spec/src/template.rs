@@ -1,7 +1,8 @@
 //! `{input}` and `{{secret}}` placeholders.
 //!
 //! A placeholder is a name (letters, digits and `_`, not starting with a digit) in braces. Any
-//! other brace is plain text, so JSON needs no escaping. `\{name}` is the plain text `{name}`.
+//! other brace is plain text, so JSON needs no escaping. `\{name}` is the plain text `{name}`,
+//! and `\{{name}}` is `{{name}}`.
 
 use std::ops::Range;
 
@@ -50,6 +51,8 @@ pub fn pieces(template: &str) -> impl Iterator<Item = (Range<usize>, Piece<'_>)>
             (name.len() + 2, Piece::Input(name))
         } else if let Some(name) = enclosed(rest, "\\{", "}") {
             (name.len() + 3, Piece::Text(&rest[1..name.len() + 3]))
+        } else if let Some(name) = enclosed(rest, "\\{{", "}}") {
+            (name.len() + 5, Piece::Text(&rest[1..name.len() + 5]))
         } else {
             let end = rest[first..]
                 .find(['{', '\\'])

@@ -26,6 +26,20 @@ impl Inputs for () {
     }
 }
 
+/// How an answer becomes an `O`.
+pub struct AnswerType<O> {
+    schema: Option<Value>,
+    read: fn(Value) -> serde_json::Result<O>,
+}
+
+/// The answer's type. With `sets_schema`, the model is held to that type's schema.
+pub fn answer<O: Structured>(sets_schema: bool) -> AnswerType<O> {
+    AnswerType {
+        schema: sets_schema.then(|| schemars::schema_for!(O).to_value()),
+        read: serde_json::from_value,
+    }
+}
+
 /// An agent made by [`#[gantry_agent]`](crate::gantry_agent), which takes the inputs `I` and gives
 /// the answer `O`.
 ///
@@ -60,29 +74,29 @@ impl<I, O, const M: bool, const A: bool, const T: bool> Agent<I, O, M, A, T> {
     #[doc(hidden)]
     pub fn __new<P: Plan + 'static>(
         definition: Checked,
-        is_typed: bool,
+        answer: AnswerType<O>,
         plan: impl Fn(&Environment) -> Result<P, StartError> + Send + Sync + 'static,
     ) -> Self
     where
         I: Inputs,
-        O: Structured,
+        O: 'static,
     {
         let mut engine =
             GantryEngine::compiled(definition, Arc::new(move |env| Ok(Box::new(plan(env)?))));
-        if is_typed {
+        let read_answer = answer.read;
+        if let Some(schema) = answer.schema {
             // The schema cannot say everything that the type's `Deserialize` demands.
-            let check = |answer: &Value| {
-                O::deserialize(answer)
+            engine = engine.output(schema, move |answer| {
+                read_answer(answer.clone())
                     .map(drop)
                     .map_err(|error| error.to_string())
-            };
-            engine = engine.output(schemars::schema_for!(O).to_value(), check);
+            });
         }
         Self {
             engine,
             job: Job::new(),
             write_inputs: I::into_map,
-            read_answer: serde_json::from_value,
+            read_answer,
         }
     }
 

@@ -18,6 +18,7 @@ pub use tools::{FreeTool, RustTools, Structured};
 pub mod __private {
     pub use serde_json::{Map, Value};
 
+    pub use super::agent::answer;
     pub use super::returned::{Infallible, Plain, Returned, observed};
     pub use super::source::RustSource;
     pub use super::tools::{RustTool, Signature, blocking};
@@ -32,3 +33,7 @@ pub mod __private {
         std::sync::Arc::new(agent)
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust-api.md")]
+struct ManualSamples;

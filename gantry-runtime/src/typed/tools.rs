@@ -14,7 +14,7 @@ use crate::{BoxError, ToolContext, ToolError, ToolOutput, ToolSpec, Toolset, par
 
 /// A type that a model can write: a tool's argument, or an agent's answer.
 #[diagnostic::on_unimplemented(
-    message = "a model cannot write a `{Self}`",
+    message = "a model cannot write a value of type `{Self}`",
     label = "has no JSON Schema, or cannot be read from JSON",
     note = "add `#[derive(serde::Deserialize, schemars::JsonSchema)]` to `{Self}`"
 )]

@@ -21,7 +21,7 @@ pub struct AgentConfig {
     pub instructions_file: Option<PathBuf>,
     /// What to do when a run is given no task. May hold `{input}` placeholders.
     pub task: Option<String>,
-    /// The most steps that one run may take.
+    /// The most model replies in one run. A flow's steps do not count.
     #[serde(default = "whole::<50>")]
     #[schemars(range(min = 1))]
     pub max_steps: u32,

@@ -37,7 +37,7 @@ const VALUES: &[&str] = &[
     "'sk-0123456789abcdefghij'",
     "\"\\u0000\"",
 ];
-const TEMPLATE: &str = r#"([{}\\$"' \n]|a|month|é|\{month\}){0,12}"#;
+const TEMPLATE: &str = r#"([{}\\$"' \n]|a|month|é|\{month\}|\{\{a\}\}){0,12}"#;
 
 fn check_invariants(text: &str) {
     let result = check_beside_fixtures(text);

@@ -8,7 +8,7 @@ use crate::check::words::{clip, code, either};
 use crate::codes;
 
 pub const WEB: &[&str] = &["http", "https"];
-/// Schemes with no origin of their own, which `allowed_origins` opens as a whole.
+/// Schemes with no origin of their own, which `allowed_origins` can open.
 pub const LOCAL: &[&str] = &["file", "chrome", "about", "data"];
 
 impl Context<'_> {
@@ -42,26 +42,21 @@ impl Context<'_> {
     /// The origin at `place` as [`origin_of`] spells it, if it is well formed. `local` admits
     /// `file://` and its like.
     pub(super) fn origin(&mut self, place: Place<'_>, text: &str, local: bool) -> Option<String> {
-        let scheme = text.trim_end_matches('/').strip_suffix(':');
-        if let Some(scheme) = scheme.filter(|scheme| local && LOCAL.contains(scheme)) {
-            return Some(format!("{scheme}://"));
-        }
         let (cause, fixed) = match Url::parse(text) {
             _ if text.contains('*') => (
                 "wildcards are not supported",
                 "https://app.example.com".into(),
             ),
-            Ok(url) if WEB.contains(&url.scheme()) => {
-                if url.as_str().strip_suffix('/') == Some(&origin_of(&url)) {
+            Ok(url) if WEB.contains(&url.scheme()) || (local && LOCAL.contains(&url.scheme())) => {
+                let has_more =
+                    url.query().or(url.fragment()).is_some() || !url.username().is_empty();
+                if matches!(url.path(), "" | "/") && !has_more {
                     return Some(origin_of(&url));
                 }
                 (
                     "an origin is only a scheme, a host and a port",
                     origin_of(&url),
                 )
-            }
-            Ok(url) if local && LOCAL.contains(&url.scheme()) => {
-                ("this scheme is opened as a whole", origin_of(&url))
             }
             _ => (
                 "it needs `http://` or `https://` and a host",
@@ -108,7 +103,7 @@ pub fn origin_of(url: &Url) -> String {
     if WEB.contains(&url.scheme()) {
         url.origin().ascii_serialization()
     } else {
-        format!("{}://", url.scheme())
+        format!("{}://{}", url.scheme(), url.host_str().unwrap_or_default())
     }
 }
 

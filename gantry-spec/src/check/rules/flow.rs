@@ -31,22 +31,6 @@ impl<'a> Context<'a> {
                 self.step(place, step, shape);
             }
         }
-        let max_steps = self.definition.agent.max_steps;
-        if flow.steps.len() > max_steps as usize {
-            let agent = self.root.get("agent");
-            let finding = codes::OUT_OF_RANGE.at(
-                agent.get("flow").value(),
-                format!(
-                    "the flow has {} steps, but `max_steps` is {max_steps}",
-                    flow.steps.len()
-                ),
-            );
-            self.add(
-                finding
-                    .and(&agent.get("max_steps"), "the limit")
-                    .help(format!("set `max_steps` to at least {}", flow.steps.len())),
-            );
-        }
     }
 
     fn step(&mut self, place: Place<'_>, step: &Step, shape: &Shape) {
@@ -88,6 +72,22 @@ impl<'a> Context<'a> {
                     self.add(finding.help("give its `role`, its `name`, or both"));
                 }
             }
+        }
+        // A schema cannot say "an element or a point" in a way that every provider takes.
+        let takes = |name: &str| {
+            params
+                .iter()
+                .any(|param| param.name == name && !param.required)
+        };
+        let has = |name: &str| arguments.contains_key(name);
+        if takes("ref") && takes("x") && !has("ref") && !(has("x") && has("y")) {
+            let finding = codes::FLOW_ARGUMENTS.at(
+                tool.value(),
+                format!("this call of {} does not say where", code(&step.tool)),
+            );
+            self.add(finding.help(
+                "add `target = { role = \"...\", name = \"...\" }`, or give `x` and `y` in `args`",
+            ));
         }
         let inputs = &self.definition.inputs;
         let mut conform = Conform {

@@ -189,7 +189,10 @@ impl<'a> Context<'a> {
                 ),
             };
             self.add(finding.help(
-                "rename this one; an MCP server's tools are renamed with `prefix = \"...\"`",
+                match origin {
+ Origin::Declared(place) if place.text().is_some() => "give this server's tools a `prefix = \"...\"`, or leave this one out of `allow`",
+ _ => "rename this one",
+}
             ));
         }
         names

@@ -185,7 +185,7 @@ impl Context<'_> {
             _ if !secrets.contains_key(name) => unknown("secret").help(suggest(
                 name,
                 secrets.keys().map(String::as_str),
-                &format!("declare it in `[secrets.{name}]`"),
+                &format!("declare it in `[secrets.{name}]`\nor, for plain text, put a backslash before the braces"),
             )),
             (_, Reader::Tool(tool)) => {
                 let table = self.root.get("secrets").get(name);

@@ -1,0 +1,4 @@
+#[gantry_runtime::gantry_agent("agent.toml")]
+fn demo() {}
+
+fn main() {}
