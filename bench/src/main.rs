@@ -2,6 +2,8 @@
 #![allow(dead_code)]
 
 mod compiler;
+#[cfg(all(feature = "desktop", target_os = "linux"))]
+mod desktop;
 mod engine;
 mod measure;
 mod shell;
@@ -15,6 +17,8 @@ const TOPICS: &[Topic] = &[
     ("loop", engine::run),
     ("shell", shell::run),
     ("compiler", compiler::run),
+    #[cfg(all(feature = "desktop", target_os = "linux"))]
+    ("desktop", desktop::run),
 ];
 
 fn main() -> Result<()> {

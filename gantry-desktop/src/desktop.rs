@@ -129,17 +129,8 @@ pub(crate) fn confirm(display: &Display, window: &Window) -> Result<()> {
 /// Waits until `window` has handled its input, and what that opened or closed is in place.
 pub(crate) fn settle(display: &Display, window: &Window) -> Result<()> {
     confirm(display, window)?;
-    let started = Instant::now();
-    while started.elapsed() < SETTLE_LIMIT {
-        let calm = display
-            .last_change()
-            .map_or(started, |change| change.max(started))
-            .elapsed();
-        match QUIET.checked_sub(calm) {
-            Some(rest) => sleep(rest),
-            None => break,
-        }
-    }
+    sleep(QUIET);
+    await_quiet(display);
     // A dialog that has just appeared has yet to draw itself.
     let stack = display.stack()?;
     match stack
@@ -148,6 +139,18 @@ pub(crate) fn settle(display: &Display, window: &Window) -> Result<()> {
     {
         Some(focused) => confirm(display, focused),
         None => Ok(()),
+    }
+}
+
+/// Waits while windows are opening or closing.
+pub(crate) fn await_quiet(display: &Display) {
+    let started = Instant::now();
+    while started.elapsed() < SETTLE_LIMIT
+        && display
+            .last_change()
+            .is_some_and(|change| change.elapsed() < QUIET)
+    {
+        sleep(POLL);
     }
 }
 

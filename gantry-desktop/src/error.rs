@@ -116,7 +116,7 @@ pub enum Error {
     #[error("{0}")]
     BadInput(String),
     /// Typing stopped part of the way.
-    #[error("stopped after {typed} characters: {cause}")]
+    #[error("stopped after {typed} characters{}: {cause}", doubt(cause))]
     Interrupted {
         /// How many characters arrived.
         typed: usize,
@@ -131,4 +131,12 @@ pub enum Error {
     /// The field does not hold the text that was typed.
     #[error("{0} did not take the text as it was typed")]
     Rejected(String),
+}
+
+/// An application that opens a dialog of its own accord may hand it a key that was already on its way.
+fn doubt(cause: &Error) -> &'static str {
+    match cause {
+        Error::Modal { .. } | Error::Closed(_) => ", the last of which may have gone to a dialog",
+        _ => "",
+    }
 }

@@ -7,13 +7,14 @@ use std::{
 
 use crate::{
     Chord, Desktop, Element, Error, Key, Result, Window, WindowKind,
-    desktop::{PATIENCE, POLL, check_responding, confirm, past_brief_grabs, settle},
+    desktop::{PATIENCE, POLL, await_quiet, check_responding, confirm, past_brief_grabs, settle},
     masks,
     platform::{Display, Keyboard},
 };
 
-/// GTK's file dialogs ignore Enter until 150 ms after the last edit, when they check the name.
-const VALIDATION_PAUSE: Duration = Duration::from_millis(250);
+/// Dialogs work in the background around Enter. GTK's file dialog ignores it until 150 ms after the last edit, and
+/// then looks for the file before it asks whether to replace it.
+const DIALOG_PAUSE: Duration = Duration::from_millis(250);
 
 /// Text to type.
 #[derive(Clone, Copy)]
@@ -147,6 +148,18 @@ impl Desktop {
 
     /// Sends keys, each with the number of characters that come before it.
     async fn send_keys(&self, window: &Window, keys: Vec<(Chord, usize)>) -> Result<()> {
+        // What a dialog does on Enter can come at any time, and a key on its way could answer "Replace the file?".
+        if window.kind == WindowKind::Dialog
+            && keys
+                .iter()
+                .rev()
+                .skip(1)
+                .any(|(chord, _)| chord.key == Key::Enter)
+        {
+            return Err(Error::BadInput(
+                "a line break submits a dialog, so it must be the last character".to_owned(),
+            ));
+        }
         let window = window.clone();
         // The thread outlives a cancelled future, and must not go on typing.
         let caller = Arc::new(());
@@ -200,9 +213,16 @@ fn send_one(
     window: &Window,
     chord: &Chord,
 ) -> Result<()> {
-    if chord.key == Key::Enter && window.kind == WindowKind::Dialog {
-        std::thread::sleep(VALIDATION_PAUSE);
-    }
+    let submits = chord.key == Key::Enter && window.kind == WindowKind::Dialog;
+    let pause = || {
+        std::thread::sleep(if submits {
+            DIALOG_PAUSE
+        } else {
+            Duration::ZERO
+        })
+    };
+    pause();
+    await_quiet(display);
     let stroke = keyboard.prepare(chord)?;
     past_brief_grabs(|| {
         let _still = display.hold_still()?;
@@ -217,6 +237,7 @@ fn send_one(
     {
         return Err(Error::Raced(thief.to_string()));
     }
+    pause();
     Ok(())
 }
 

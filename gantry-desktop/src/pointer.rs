@@ -4,7 +4,7 @@ use std::{thread::sleep, time::Duration};
 
 use crate::{
     Desktop, Error, Point, Result, Screenshot, Stack, Window, WindowKind,
-    desktop::{check_responding, past_brief_grabs, settle},
+    desktop::{await_quiet, check_responding, past_brief_grabs, settle},
     platform::Display,
 };
 
@@ -96,6 +96,7 @@ impl Desktop {
         let aim = aim.clone();
         self.with_display(move |display| {
             check_responding(display, &aim.window)?;
+            await_quiet(display);
             past_brief_grabs(|| begin(display, &aim, &gesture))?;
             if let Gesture::Drag(to) = &gesture {
                 finish_drag(display, &aim, to)?;

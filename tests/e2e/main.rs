@@ -2,7 +2,11 @@
 
 mod browser;
 mod compiled;
+mod cpu_alert;
+#[cfg(all(feature = "desktop", target_os = "linux"))]
+mod desktop;
 mod engine;
 mod providers;
 mod runs;
+mod tab_lenses;
 mod tools;

@@ -1,6 +1,8 @@
 //! Gantry's end-to-end tests, and the servers and helpers that they share.
 
 pub mod counter;
+#[cfg(target_os = "linux")]
+pub mod desktop;
 pub mod mcp;
 pub mod orders;
 pub mod oracle;

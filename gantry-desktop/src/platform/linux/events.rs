@@ -26,6 +26,9 @@ const UNCONFIRMED_PAUSE: Duration = Duration::from_millis(3);
 /// How often a wait for a ping looks whether the window has closed instead.
 const CLOSE_POLL: Duration = Duration::from_millis(20);
 
+/// A window that is not shown this long after it was created is taken to be one that never will be.
+const OPENING_LIMIT: Duration = Duration::from_millis(1500);
+
 pub(super) struct Events(Arc<Listener>);
 
 struct Listener {
@@ -42,6 +45,8 @@ struct Log {
     retitled: HashMap<xproto::Window, Option<Instant>>,
     restacked: Option<Instant>,
     changed: Option<Instant>,
+    /// The window that was created last, until it is shown. Its application may already be giving it the keys.
+    opening: Option<(xproto::Window, Instant)>,
     pings_sent: u32,
     awaited: HashSet<u32>,
 }
@@ -120,7 +125,15 @@ impl Events {
     }
 
     pub(super) fn last_change(&self) -> Option<Instant> {
-        lock(&self.0.log).changed
+        let log = lock(&self.0.log);
+        let opening = log
+            .opening
+            .is_some_and(|(_, created)| created.elapsed() < OPENING_LIMIT);
+        if opening {
+            Some(Instant::now())
+        } else {
+            log.changed
+        }
     }
 
     /// An application handles events in order, so its answer to a ping shows that it has handled all before it.
@@ -213,18 +226,29 @@ impl Listener {
                 if [atoms._NET_ACTIVE_WINDOW, atoms._NET_CLIENT_LIST_STACKING].contains(&event.atom)
                 {
                     (log.restacked, log.changed) = (now, now);
+                    log.opening
+                        .take_if(|_| event.atom == atoms._NET_CLIENT_LIST_STACKING);
                 } else if [atoms._NET_WM_NAME, AtomEnum::WM_NAME.into()].contains(&event.atom) {
                     log.retitled.entry(event.window).and_modify(|at| *at = now);
                 }
             }
             Event::DestroyNotify(event) => {
+                log.opening.take_if(|(window, _)| *window == event.window);
                 log.moves.remove(&event.window);
                 log.retitled.remove(&event.window);
                 log.changed = now;
             }
-            Event::CreateNotify(_) | Event::MapNotify(_) | Event::UnmapNotify(_) => {
-                log.changed = now
+            // Toolkits keep tiny windows for their own purposes.
+            Event::CreateNotify(event)
+                if !event.override_redirect && event.width.min(event.height) > 10 =>
+            {
+                log.opening = now.map(|now| (event.window, now));
             }
+            Event::MapNotify(event) => {
+                log.opening.take_if(|(window, _)| *window == event.window);
+                log.changed = now;
+            }
+            Event::CreateNotify(_) | Event::UnmapNotify(_) => log.changed = now,
             _ => {}
         }
     }
