@@ -1,5 +1,4 @@
 //! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
-#![allow(dead_code)]
 
 mod compiler;
 #[cfg(all(feature = "desktop", target_os = "linux"))]
@@ -7,6 +6,7 @@ mod desktop;
 mod engine;
 mod measure;
 mod shell;
+mod web;
 
 use anyhow::{Result, bail};
 
@@ -14,7 +14,11 @@ type Topic = (&'static str, fn() -> Result<()>);
 
 #[rustfmt::skip]
 const TOPICS: &[Topic] = &[
+    ("browser", web::browser::run),
+    ("cost", web::cost::run),
     ("loop", engine::run),
+    ("batch", web::batch::run),
+    ("soak", web::soak::run),
     ("shell", shell::run),
     ("compiler", compiler::run),
     #[cfg(all(feature = "desktop", target_os = "linux"))]

@@ -48,9 +48,15 @@ pub fn tokens(text: &str) -> usize {
         .len()
 }
 
-/// A memory field of a Linux process in MB: `VmRSS` for now, `VmHWM` for its peak.
+/// A memory field of a Linux process in MB: `VmRSS` for now, `VmHWM` for its peak, `Pss` for its
+/// share of what it has in common with others.
 pub fn memory_mb(pid: u32, field: &str) -> Result<f64> {
-    let status = std::fs::read_to_string(format!("/proc/{pid}/status"))?;
+    let file = if field == "Pss" {
+        "smaps_rollup"
+    } else {
+        "status"
+    };
+    let status = std::fs::read_to_string(format!("/proc/{pid}/{file}"))?;
     let line = status.lines().find(|line| line.starts_with(field));
     let kilobytes = line.and_then(|line| line.split_whitespace().nth(1));
     Ok(kilobytes

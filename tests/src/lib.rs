@@ -4,8 +4,8 @@ pub mod counter;
 #[cfg(target_os = "linux")]
 pub mod desktop;
 pub mod mcp;
-pub mod orders;
 pub mod oracle;
+pub mod orders;
 pub mod site;
 pub mod stand_in;
 pub mod workbench;

@@ -1,0 +1,192 @@
+//! Seeing and acting, through MCP, beside the peers. `GANTRY_ONLY=1` leaves the peers out.
+
+use std::io::Read as _;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::corpus::{Corpus, FORM, LONG, PAGES};
+use super::peers::{Peer, Tool, chromium};
+use crate::measure::{median, ms_since, table, tokens};
+
+/// Longer than a tick of the page's counter.
+const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
+const CLICKS: [(&str, &str, &str, &str); 3] = [
+    ("a button on a small form", FORM, "button", "Save"),
+    ("a menu on a long page", LONG, "button", "Change theme"),
+    ("a link on a long page", LONG, "link", "What Is Ownership?"),
+];
+
+struct Figures {
+    /// Milliseconds and tokens of each page's observation.
+    pages: Vec<(f64, f64)>,
+    /// Milliseconds and tokens of each of [`CLICKS`].
+    clicks: Vec<(f64, f64)>,
+    saw_the_reply: bool,
+    definitions: Option<usize>,
+    memory_mb: f64,
+    launch: f64,
+}
+
+pub fn run() -> Result<()> {
+    let corpus = Corpus::serve()?;
+    let tools = &Tool::ALL[..if std::env::var_os("GANTRY_ONLY").is_some() {
+        1
+    } else {
+        Tool::ALL.len()
+    }];
+    let all = tools
+        .iter()
+        .map(|tool| measure(*tool, &corpus))
+        .collect::<Result<Vec<_>>>()?;
+    let row = |label: &str, cell: &dyn Fn(&Figures) -> String| {
+        [label.to_owned()]
+            .into_iter()
+            .chain(all.iter().map(cell))
+            .collect::<Vec<_>>()
+    };
+    let header = |first| {
+        [first]
+            .into_iter()
+            .chain(tools.iter().map(|tool| tool.name()))
+            .collect::<Vec<_>>()
+    };
+
+    let mut rows = vec![
+        row("Observation, median page, ms", &|f| {
+            format!("{:.1}", median(f.pages.iter().map(|page| page.0).collect()))
+        }),
+        row("Observation, docs of `Vec`, ms", &|f| {
+            format!("{:.1}", f.pages[0].0)
+        }),
+        row("First observation, median page, tokens", &|f| {
+            median(f.pages.iter().map(|page| page.1).collect()).to_string()
+        }),
+    ];
+    for (index, (what, ..)) in CLICKS.iter().enumerate() {
+        rows.push(row(&format!("Click {what}, ms"), &|f| {
+            format!("{:.0}", f.clicks[index].0)
+        }));
+        rows.push(row("… tokens of its result", &|f| {
+            f.clicks[index].1.to_string()
+        }));
+    }
+    rows.extend([
+        row("The form's result shows the server's reply", &|f| {
+            if f.saw_the_reply { "yes" } else { "no" }.into()
+        }),
+        row("Browser tool definitions, tokens", &|f| {
+            f.definitions
+                .map_or("–".into(), |tokens| tokens.to_string())
+        }),
+        row("Own memory after 20 pages, MB", &|f| {
+            format!("{:.0}", f.memory_mb)
+        }),
+        row("Launch to first observation, × bare Chromium", &|f| {
+            format!("{:.2}", f.launch)
+        }),
+    ]);
+    table(&header(""), &rows);
+
+    let pages = PAGES.iter().enumerate().map(|(index, page)| {
+        row(page, &|f| {
+            format!("{:.1} / {}", f.pages[index].0, f.pages[index].1)
+        })
+    });
+    table(
+        &header("Observation, ms / tokens"),
+        &pages.collect::<Vec<_>>(),
+    );
+    Ok(())
+}
+
+fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
+    let launches = (0..5).map(|_| Ok(launch(tool, corpus)? / bare_launch(corpus)?));
+    let launch = median(launches.collect::<Result<_>>()?);
+
+    let mut peer = Peer::start(tool)?;
+    let listed = peer.client.request("tools/list", json!({}));
+    let listed = listed["tools"].as_array().into_iter().flatten();
+    let sent: Vec<_> = listed.map(|t| json!({ "name": t["name"], "description": t["description"], "input_schema": t["inputSchema"] })).collect();
+
+    let mut pages = Vec::new();
+    for page in PAGES {
+        peer.navigate(&corpus.url(&format!("{page}?tick")))?;
+        let first = tokens(&peer.observe()?);
+        let times = (0..3).map(|_| {
+            std::thread::sleep(BETWEEN_LOOKS);
+            let start = Instant::now();
+            peer.observe().map(|_| ms_since(start))
+        });
+        pages.push((median(times.collect::<Result<_>>()?), first as f64));
+    }
+    let memory_mb = peer.own_memory_mb();
+
+    let (mut clicks, mut saw_the_reply) = (Vec::new(), true);
+    for (_, page, role, name) in CLICKS {
+        let (mut times, mut sizes) = (Vec::new(), Vec::new());
+        for round in 0..7 {
+            peer.navigate(&corpus.url(&format!("{page}?{round}")))?;
+            // As long as a quick model takes, for every tool alike.
+            std::thread::sleep(Duration::from_millis(300));
+            let reference = peer.find(role, name)?;
+            let start = Instant::now();
+            let result = peer.click(&reference)?;
+            times.push(ms_since(start));
+            sizes.push(tokens(&result) as f64);
+            saw_the_reply &= page != FORM || result.contains("Saved.");
+        }
+        clicks.push((median(times), median(sizes)));
+    }
+    let definitions = (!sent.is_empty()).then(|| tokens(&json!(sent).to_string()));
+    Ok(Figures {
+        pages,
+        clicks,
+        saw_the_reply,
+        definitions,
+        memory_mb,
+        launch,
+    })
+}
+
+fn launch(tool: Tool, corpus: &Corpus) -> Result<f64> {
+    let home = tempfile::tempdir()?;
+    let mut command = tool.command(&home)?;
+    let start = Instant::now();
+    let mut peer = Peer::with(tool, &mut command, home);
+    if !peer.navigate(&corpus.url(FORM))?.contains("Newsletter") {
+        peer.observe()?;
+    }
+    Ok(ms_since(start))
+}
+
+/// Milliseconds until Chromium, on its own and with a new profile, prints the same page.
+fn bare_launch(corpus: &Corpus) -> Result<f64> {
+    let (profile, mut command) = (tempfile::tempdir()?, Command::new(chromium()?));
+    command.args([
+        "--headless",
+        "--no-sandbox",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--dump-dom",
+    ]);
+    command
+        .arg(format!("--user-data-dir={}", profile.path().display()))
+        .arg(corpus.url(FORM));
+    let start = Instant::now();
+    let mut browser = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()?;
+    browser
+        .stdout
+        .as_mut()
+        .map(|page| page.read_exact(&mut [0]))
+        .transpose()?;
+    let ms = ms_since(start);
+    browser.wait()?;
+    Ok(ms)
+}
