@@ -69,6 +69,14 @@ impl Tether {
         ))
     }
 
+    /// Whether a process has been orphaned and lives on, where the system can say.
+    pub fn has_orphans(&self) -> Option<bool> {
+        let id = self.shell.id()?;
+        let children = std::fs::read_to_string(format!("/proc/{id}/task/{id}/children")).ok()?;
+        // The shell's own two are the program and the watcher of the pipe.
+        Some(children.split_whitespace().count() > 2)
+    }
+
     /// Begins to end the tree.
     pub fn cut(&mut self) {
         self.lifeline = None;

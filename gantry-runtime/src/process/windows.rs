@@ -36,6 +36,11 @@ impl Tether {
         Ok((Self(job), stdin, stdout, stderr))
     }
 
+    /// Whether a process has been orphaned and lives on, where the system can say.
+    pub fn has_orphans(&self) -> Option<bool> {
+        None
+    }
+
     /// Begins to end the tree.
     pub fn cut(&mut self) {
         let _ = self.0.start_kill();

@@ -118,22 +118,24 @@ impl Runner {
                 .for_each(|session| on_output(session.held_output()));
         }
 
-        // Only a process namespace shows whether a command left anything behind.
-        let sees_all = self.sandbox.is_some() && cfg!(target_os = "linux");
-        let is_clean = sees_all && matches!(&exit, Ok(Ok(exit)) if !exit.others_alive);
-        let complaint = if is_clean {
-            String::new()
-        } else {
-            self.end_session().await
+        let left_processes = match (&exit, &self.sandbox) {
+            (Ok(Ok(exit)), Some(_)) if cfg!(target_os = "linux") => Some(exit.others_alive),
+            (Ok(Ok(_)), _) => self.session.as_ref().and_then(Session::has_orphans),
+            _ => None,
         };
-        let (ending, left_processes) = match exit {
-            Ok(Ok(exit)) => (Ending::Exited(exit.status), sees_all && exit.others_alive),
-            Ok(Err(_)) => (Ending::Lost(complaint), false),
-            Err(_) => (Ending::TimedOut, false),
+        // A session is kept only when it is known to be empty.
+        let complaint = match left_processes {
+            Some(false) => String::new(),
+            _ => self.end_session().await,
+        };
+        let ending = match exit {
+            Ok(Ok(exit)) => Ending::Exited(exit.status),
+            Ok(Err(_)) => Ending::Lost(complaint),
+            Err(_) => Ending::TimedOut,
         };
         Ok(Ran {
             ending,
-            left_processes,
+            left_processes: left_processes == Some(true),
             undone: self.check(),
         })
     }

@@ -98,6 +98,11 @@ impl Session {
         }
     }
 
+    /// Whether a command left a process behind outside any process namespace, if that is known.
+    pub fn has_orphans(&self) -> Option<bool> {
+        self.shell.tether.has_orphans()
+    }
+
     /// Output that an unfinished [`Session::run`] held back, in case it began the marker.
     pub fn held_output(&self) -> &[u8] {
         &self.buffer

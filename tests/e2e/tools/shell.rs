@@ -128,7 +128,7 @@ fn background_children_neither_hang_the_call_nor_survive_it() {
         let seconds = unique_seconds();
         succeeds(
             agent.shell(&format!("{} sleep 0.3; echo left", sleepers(&seconds))),
-            "left\n",
+            "left\n[background processes were ended",
         );
         assert!(processes_with(&seconds).is_empty());
         succeeds(agent.shell("yes & sleep 0.1"), "[exit status 0]");
