@@ -4,11 +4,12 @@ use std::fmt::Write as _;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::measure::{gantry, median_ms, table};
+use crate::measure::{gantry, ms_since, table};
 
 const RUNS: usize = 21;
 
@@ -50,9 +51,7 @@ pub fn run() -> Result<()> {
     for lines in [20, 200, 2_000, 20_000] {
         let text = definition_of(lines);
         fs::write(&definition, &text)?;
-        let library = median_ms(RUNS, || {
-            Ok(gantry_runtime::spec::check_file(&definition).map(drop)?)
-        })?;
+        let library = fastest_ms(|| Ok(gantry_runtime::spec::check_file(&definition).map(drop)?))?;
         let command = time(Command::new(gantry()?).arg("check").arg(&definition))?;
         let mut row = vec![
             text.lines().count().to_string(),
@@ -81,8 +80,16 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
+/// The fastest run, since a difference of two medians would be mostly the machine's other work.
+fn fastest_ms(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    (0..RUNS).try_fold(f64::INFINITY, |fastest, _| {
+        let start = Instant::now();
+        work().map(|()| fastest.min(ms_since(start)))
+    })
+}
+
 fn time(command: &mut Command) -> Result<f64> {
-    median_ms(RUNS, || {
+    fastest_ms(|| {
         let output = command.output()?;
         ensure!(
             output.status.success(),

@@ -68,6 +68,9 @@ fn syntax_help(line: &str, is_duplicate: bool) -> &'static str {
     let value = line.split_once('=').map(|(_, value)| value.trim());
     match value {
         _ if is_duplicate => "this is already set above; keep one of the two",
+        _ if line.contains('\r') => "save the file with LF or CRLF line ends, not CR alone",
+        _ if line.starts_with("```") => "remove this Markdown fence",
+        _ if line.contains('\u{a0}') => "replace the no-break space on this line with a plain one",
         _ if line.contains(['“', '”', '‘', '’']) => {
             "replace the curly quotes with straight ones"
         }
