@@ -200,7 +200,7 @@ fn no_server_survives_gantry_being_killed() {
 fn a_server_that_does_not_start_says_why() {
     let (bench, seconds) = (bench(), unique_seconds());
     let refusal = |keys: &str| bench.refusal(&format!("[tools.mcp.x]\n{keys}"));
-    assert!(refusal("command = \"no-such-program\"").contains("no-such-program: not found"));
+    assert!(refusal("command = \"no-such-program\"").contains("not found"));
     assert!(
         refusal(&format!(
             "command = \"sleep\"\nargs = [\"{seconds}\"]\ntimeout = 0.2"

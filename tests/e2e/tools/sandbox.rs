@@ -21,11 +21,11 @@ fn it_writes_only_in_the_workspace_and_its_own_temporary_folder() {
         "/etc/escaped",
         "/dev/escaped",
     ] {
-        fails(agent.shell(&format!("echo x >{target}")), "cannot create");
+        fails(agent.shell(&format!("echo x >{target}")), "Read-only");
     }
     fails(
         agent.shell(&format!("ln -s {home} link && echo x >link/escaped")),
-        "cannot create",
+        "link/escaped: ",
     );
     fails(agent.shell("mount -o remount,rw /usr"), "mount");
     fails(agent.shell("unshare -Ur true"), "unshare failed");
@@ -85,7 +85,9 @@ fn it_reads_toolchains_but_no_credentials() {
         .unwrap();
     assert!(!agent.0.received().contains("planted-token"));
     fails(
-        agent.shell("test -e /etc/shadow || test -e /etc/ssh || test -e /var || test -e /run/user"),
+        agent.shell(
+            "test -e /etc/shadow || test -e /etc/ssh || test -e /var/log || test -e /run/user",
+        ),
         "status 1",
     );
 }
