@@ -191,6 +191,7 @@ pub(crate) struct Journal {
     unwritten: Vec<u8>,
     /// After a failed write the file may end in half a record, which must stay the last.
     failed: Option<io::ErrorKind>,
+    syncing: Vec<tokio::task::JoinHandle<io::Result<()>>>,
 }
 
 impl Journal {
@@ -235,6 +236,7 @@ impl Journal {
             file: Arc::new(file),
             unwritten: Vec::new(),
             failed: None,
+            syncing: Vec::new(),
         })
     }
 
@@ -242,7 +244,8 @@ impl Journal {
         &self.id
     }
 
-    /// Appends an event. An intent, a result or an ending is on the disk when this returns.
+    /// Appends an event. An intent or an ending is on the disk when this returns. A result is on its
+    /// way there while the model is asked.
     pub async fn append(&mut self, event: &Event) -> io::Result<()> {
         if let Some(kind) = self.failed {
             return Err(kind.into());
@@ -253,12 +256,19 @@ impl Journal {
         (&*self.file)
             .write_all(&bytes)
             .inspect_err(|error| self.failed = Some(error.kind()))?;
-        if matches!(
-            event.kind,
-            EventKind::Calling { .. } | EventKind::Called { .. } | EventKind::Ended { .. }
-        ) {
+        let sync = || {
             let file = Arc::clone(&self.file);
-            tokio::task::spawn_blocking(move || file.sync_data()).await??;
+            tokio::task::spawn_blocking(move || file.sync_data())
+        };
+        match event.kind {
+            EventKind::Called { .. } => self.syncing.push(sync()),
+            EventKind::Calling { .. } | EventKind::Ended { .. } => {
+                self.syncing.push(sync());
+                for synced in self.syncing.drain(..) {
+                    synced.await??;
+                }
+            }
+            _ => {}
         }
         Ok(())
     }

@@ -34,8 +34,8 @@ const ON_FORM: [Action; 4] = [
 const ON_DOCS: [Action; 4] = [
     ("browser_click", "button", "Change theme", None),
     ("browser_click", "menuitem", "Rust", None),
+    ("browser_click", "menuitem", "Coal", None),
     ("browser_click", "button", "Change theme", None),
-    ("browser_click", "menuitem", "Light", None),
 ];
 
 pub fn run() -> Result<()> {
