@@ -23,7 +23,7 @@ lint:
 
 # All topics, or some: make bench TOPICS="browser cost"
 bench:
-	@scripts/install-deps test
+	@scripts/install-deps bench
 	cargo build --locked --release -p gantry-bench -p gantry-cli --features gantry-bench/desktop
 	target/release/gantry-bench $(TOPICS)
 
