@@ -6,8 +6,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use gantry_runtime::CancellationToken;
 use gantry_runtime::batch::{Batch, read_rows};
+use gantry_runtime::{CancellationToken, OnChange};
 use gantry_spec::BudgetConfig;
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -41,6 +41,12 @@ pub struct BatchArgs {
     /// Run every row, even those that an earlier batch finished
     #[arg(long)]
     fresh: bool,
+    /// Skip the finished rows even though the instructions or the flow have changed since
+    #[arg(long)]
+    accept_changes: bool,
+    /// Start again the rows that were stopped in an action which may have taken effect
+    #[arg(long)]
+    retry_unknown: bool,
 }
 
 impl BatchArgs {
@@ -58,6 +64,10 @@ impl BatchArgs {
         batch.rows_per_minute = self.rows_per_minute;
         batch.folder = Some(Batch::default_folder(&engine, &self.inputs));
         batch.fresh = self.fresh;
+        batch.retry_unknown = self.retry_unknown;
+        if self.accept_changes {
+            batch.on_change = OnChange::Accept;
+        }
 
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} rows, {eta} left {msg}")?;
         let bar = ProgressBar::new(rows.len() as u64).with_style(style);

@@ -63,7 +63,8 @@ pub fn main() -> ExitCode {
             Some(StartError::Definition(diagnostics)) => terminal::say(diagnostics.render(true)),
             _ => terminal::error(format_args!("{error:#}")),
         }
-        let usage = matches!(start, Some(StartError::Input { .. } | StartError::NoTask));
+        let usage = error.is::<open::WrongUsage>()
+            || matches!(start, Some(StartError::Input { .. } | StartError::NoTask));
         ExitCode::from(if usage { 2 } else { 1 })
     })
 }

@@ -2,11 +2,21 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use clap::Args;
 use gantry_runtime::{GantryEngine, Job};
 
 use crate::terminal;
+
+/// Marks an error as a fault of the command line.
+#[derive(Debug)]
+pub struct WrongUsage;
+
+impl std::fmt::Display for WrongUsage {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("wrong usage")
+    }
+}
 
 #[derive(Args)]
 pub struct Agent {
@@ -23,7 +33,7 @@ impl Agent {
         let engine = GantryEngine::load(&self.file)?;
         engine.warnings().iter().for_each(terminal::say);
         Ok(match &self.model {
-            Some(choice) => engine.with_model(choice)?,
+            Some(choice) => engine.with_model(choice).context(WrongUsage)?,
             None => engine,
         })
     }
@@ -39,6 +49,10 @@ pub struct Task {
 }
 
 impl Task {
+    pub fn is_given(&self) -> bool {
+        self.task.is_some()
+    }
+
     pub fn job(self) -> Job {
         let job = self
             .task

@@ -41,19 +41,28 @@ impl Run {
             engine
         };
         let flow_file = self.record.map(FlowFile::reserve).transpose()?;
+        if self.task.is_given() && engine.definition().flow.is_some() {
+            terminal::warning(
+                "the flow is followed first, and the task goes to the model only if it breaks: add --no-flow to leave it aside",
+            );
+        }
         let job = self.task.job();
+        let recording = flow_file.is_some();
         let mut outcome = engine
-            .run(if flow_file.is_some() {
-                job.record()
-            } else {
-                job
-            })
+            .run(if recording { job.record() } else { job })
             .await?;
         let status = conclude(&outcome, self.json)?;
         if let Some((file, flow)) = flow_file.zip(outcome.flow.take()) {
             file.save(
                 &flow.map_err(|why| anyhow!("the run finished, but cannot be recorded: {why}"))?,
             )?;
+        }
+        if recording && outcome.answer.is_err() {
+            terminal::warning("no flow was saved, and a resumed run is not recorded");
+        } else if recording && engine.definition().agent.output_schema.is_some() {
+            terminal::warning(
+                "unless the page shows the answer as `output_schema` wants it, following the flow still asks the model for that",
+            );
         }
         Ok(status)
     }
@@ -77,7 +86,10 @@ pub struct Resume {
 impl Resume {
     pub async fn execute(self) -> Result<ExitCode> {
         let folder = StoredRun::find(Path::new(DEFAULT_FOLDER), self.run.as_deref())?;
-        let header = StoredRun::read(&folder)?.header;
+        let (header, folder) = (StoredRun::read(&folder)?.header, folder.canonicalize()?);
+        if let Some(directory) = header.directory.filter(|directory| directory.is_dir()) {
+            std::env::set_current_dir(directory)?;
+        }
         let file = header
             .file
             .context("a program started this run: resume it from that program")?;
@@ -155,6 +167,17 @@ impl FlowFile {
         let mut draft = self.draft()?;
         draft.write_all(flow.to_toml().as_bytes())?;
         draft.persist(&self.0)?;
+        for (step, number) in flow
+            .steps
+            .iter()
+            .zip(1..)
+            .filter(|(step, _)| step.target.is_some() && step.expect.is_none())
+        {
+            terminal::warning(format_args!(
+                "nothing lasting appeared after step {number} ({}): give it an `expect`",
+                step.tool
+            ));
+        }
         let (steps, path) = (flow.steps.len(), self.0.display());
         terminal::say(format_args!(
             "Recorded {steps} steps in {path}. To follow them, set `flow` under [agent]."

@@ -70,6 +70,8 @@ pub struct Header {
     pub started: String,
     /// The definition's file, if it was loaded from one.
     pub file: Option<PathBuf>,
+    /// The working directory, to which the definition's folders are relative.
+    pub directory: Option<PathBuf>,
     /// The `PROVIDER:NAME` that stood in for its `[model]`.
     pub model: Option<String>,
     /// The checked definition, by which a change is noticed.
@@ -83,6 +85,7 @@ impl Header {
             version: VERSION,
             started,
             file,
+            directory: std::env::current_dir().ok(),
             model,
             definition,
         }

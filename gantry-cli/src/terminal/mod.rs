@@ -32,6 +32,13 @@ pub fn say(text: impl Display) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+pub fn warning(text: impl Display) {
+    say(format_args!(
+        "{STRONG}warning{STRONG:#}: {}",
+        harmless(&text)
+    ));
+}
+
 pub fn error(text: impl Display) {
     say(format_args!("{BAD}error{BAD:#}: {}", harmless(&text)));
 }

@@ -3,6 +3,7 @@
 mod rows;
 
 use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
 use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -38,6 +39,10 @@ pub struct Batch {
     pub folder: Option<PathBuf>,
     /// Run every row again, even those that are done.
     pub fresh: bool,
+    /// Whether to skip the rows that are done even though the instructions or the flow have changed since.
+    pub on_change: OnChange,
+    /// Start again the rows that were interrupted in an action which may have taken effect.
+    pub retry_unknown: bool,
     /// Once cancelled, no more rows start; those that have are finished.
     pub drain: CancellationToken,
 }
@@ -51,6 +56,8 @@ impl Default for Batch {
             rows_per_minute: None,
             folder: None,
             fresh: false,
+            on_change: OnChange::Refuse,
+            retry_unknown: false,
             drain: CancellationToken::new(),
         }
     }
@@ -76,6 +83,11 @@ pub enum NotRun {
     /// The row could not be read, or its run could not be set up.
     #[error("{0}")]
     Invalid(String),
+    /// An earlier batch was stopped in the middle of one of its actions.
+    #[error(
+        "an action of this row may or may not have taken effect: check, then add --retry-unknown"
+    )]
+    Unknown,
     /// The batch was cancelled or out of budget before its turn.
     #[error("not started: {0}")]
     Stopped(Unfinished),
@@ -98,6 +110,7 @@ impl RowResult {
             .unwrap_or_else(|why| {
                 let status = match why {
                     NotRun::Invalid(_) => "invalid",
+                    NotRun::Unknown => "unknown",
                     NotRun::Stopped(unfinished) => unfinished.status(),
                 };
                 json!({ "status": status, "answer": null, "error": why.to_string() })
@@ -149,14 +162,18 @@ impl Batch {
         self.folder
             .iter()
             .for_each(|folder| engine.caller.protected.hide(folder));
-        let secrets = Secrets::read(engine.definition())?;
+        let secrets = Secrets::read(engine.definition(), None)?;
         let runner = Runner {
             batch: self,
             engine: engine.connected()?,
             meter,
             pace: self.rows_per_minute.map(Pace::per_minute),
         };
-        let _lock = self.folder.as_deref().map(lock).transpose()?;
+        let _lock = self
+            .folder
+            .as_deref()
+            .map(|folder| self.claim(folder, &runner.engine))
+            .transpose()?;
 
         // A row is known by its content, so that rows may be added, fixed or moved before a rerun.
         let mut twins = HashMap::<u64, usize>::new();
@@ -185,11 +202,27 @@ impl Batch {
         }
         Ok(())
     }
-}
 
-fn lock(folder: &Path) -> Result<std::fs::File, journal::JournalError> {
-    journal::create_private_folder(folder)?;
-    journal::open_locked(&folder.join("lock"), journal::private_file().create(true))
+    /// Locks `folder`, and makes sure that the rows done in it were done by the same means.
+    fn claim(&self, folder: &Path, engine: &GantryEngine) -> Result<File, StartError> {
+        journal::create_private_folder(folder)?;
+        let lock =
+            journal::open_locked(&folder.join("lock"), journal::private_file().create(true))?;
+        let (definition, path) = (engine.definition(), folder.join("means"));
+        let means = format!(
+            "{:016x}",
+            fingerprint(&json!([definition.agent.instructions, definition.flow]).to_string())
+        );
+        let changed = std::fs::read_to_string(&path).is_ok_and(|earlier| earlier != means);
+        if changed && !self.fresh && self.on_change == OnChange::Refuse {
+            return Err(StartError::setup(
+                "the instructions or the flow have changed since these rows were last run: add \
+                 --accept-changes to skip those that are done, or --fresh to run them all",
+            ));
+        }
+        std::fs::write(&path, means).map_err(journal::at(&path))?;
+        Ok(lock)
+    }
 }
 
 struct Runner<'a> {
@@ -203,6 +236,8 @@ struct Runner<'a> {
 enum Earlier {
     Done(PathBuf),
     Interrupted(PathBuf),
+    /// It failed, and nobody knows what one of its actions did.
+    Unknown,
     NothingOfUse,
 }
 
@@ -246,6 +281,9 @@ impl Runner<'_> {
         job: Job,
         earlier: Earlier,
     ) -> Result<Outcome, NotRun> {
+        if matches!(earlier, Earlier::Unknown) && !self.batch.retry_unknown {
+            return Err(NotRun::Unknown);
+        }
         if !matches!(earlier, Earlier::Done(_)) {
             self.admit().await.map_err(NotRun::Stopped)?;
         }
@@ -253,7 +291,7 @@ impl Runner<'_> {
             Earlier::Done(run) | Earlier::Interrupted(run) => {
                 engine.resume(run, OnChange::Accept).await
             }
-            Earlier::NothingOfUse => engine.run(job).await,
+            Earlier::Unknown | Earlier::NothingOfUse => engine.run(job).await,
         };
         outcome.map_err(|error| NotRun::Invalid(error.to_string()))
     }
@@ -282,12 +320,20 @@ fn earlier(runs: &Path) -> Result<Earlier, journal::JournalError> {
         .events
         .iter()
         .any(|event| matches!(event.kind, EventKind::Calling { .. }));
+    let interrupted_in_call = stored.events.windows(2).any(|pair| {
+        matches!(pair[0].kind, EventKind::Calling { .. })
+            && !matches!(pair[1].kind, EventKind::Called { .. })
+    });
     Ok(match stored.events.last().map(|event| &event.kind) {
         Some(EventKind::Ended { answer: Ok(_) }) => Earlier::Done(stored.folder),
         Some(EventKind::Ended { answer: Err(why) })
             if !matches!(why, Cancelled | Model(_) | Budget(_) | Journal(_)) =>
         {
-            Earlier::NothingOfUse
+            if interrupted_in_call {
+                Earlier::Unknown
+            } else {
+                Earlier::NothingOfUse
+            }
         }
         _ if acted => Earlier::Interrupted(stored.folder),
         _ => Earlier::NothingOfUse,

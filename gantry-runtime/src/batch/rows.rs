@@ -125,9 +125,11 @@ impl<'a> Columns<'a> {
                 .and_then(|at| text.get(at.byte() as usize..))
                 .unwrap_or_default();
             let next = text.len() - rest.trim_start_matches(['\r', '\n']).len();
-            line += text[std::mem::replace(&mut start, next)..next]
-                .matches('\n')
-                .count();
+            let previous = &text[std::mem::replace(&mut start, next)..next];
+            if !rows.is_empty() {
+                check_quotes(previous, line)?;
+            }
+            line += previous.matches('\n').count();
             if record.iter().all(str::is_empty) || record == header {
                 continue;
             }
@@ -143,11 +145,7 @@ impl<'a> Columns<'a> {
             };
             rows.push(row.map_err(|problem| format!("line {line}: {problem}")));
         }
-        // The reader would take the whole rest of the file as one cell.
-        let last = text[start..].trim();
-        if last.contains('\n') && last.matches('"').count() % 2 == 1 {
-            return Err(format!("line {line}: a quote is never closed"));
-        }
+        check_quotes(&text[start..], line)?;
         Ok(rows)
     }
 
@@ -221,6 +219,14 @@ impl<'a> Columns<'a> {
             .map_err(|error| error.to_string())?;
         Ok(job)
     }
+}
+
+/// After a stray quote, the reader takes the following rows for part of one cell.
+fn check_quotes(record: &str, line: usize) -> Result<(), String> {
+    if record.trim().contains('\n') && record.matches('"').count() % 2 == 1 {
+        return Err(format!("line {line}: a quote is never closed"));
+    }
+    Ok(())
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> {
@@ -343,7 +349,7 @@ mod tests {
             "no column is named `price`; found [\"full_name\", \"cost\"]"
         );
         assert_eq!(
-            read(TWO, "full_name,price\n\"a,1\nb,2\n").unwrap_err(),
+            read(TWO, "full_name,price\n\"a,1\nb,2\n\"c\",3\nd,4\n").unwrap_err(),
             "line 2: a quote is never closed"
         );
     }

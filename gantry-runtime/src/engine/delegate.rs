@@ -50,6 +50,7 @@ impl AgentTools {
             engine.approver.clone_from(&caller.approver);
             engine.caller = Caller {
                 meter: Some(Arc::clone(meter)),
+                secrets: Some(Arc::clone(&env.secrets)),
                 protected: env.protected.clone(),
                 batch: env.batch.clone(),
             };

@@ -17,7 +17,8 @@ use crate::run::Listener;
 use crate::run::meter::Meter;
 use crate::run::output::ExtraCheck;
 use crate::{
-    Approver, Event, Model, Perception, PlanFactory, Protected, Shared, StartError, Toolset,
+    Approver, Event, Model, Perception, PlanFactory, Protected, Secrets, Shared, StartError,
+    Toolset,
 };
 pub use resume::OnChange;
 pub use start::Preview;
@@ -62,6 +63,7 @@ pub struct GantryEngine {
 #[derive(Clone, Default)]
 pub(crate) struct Caller {
     pub meter: Option<Arc<Meter>>,
+    pub secrets: Option<Arc<Secrets>>,
     pub protected: Protected,
     pub batch: Option<Shared>,
 }

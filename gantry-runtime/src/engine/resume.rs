@@ -55,7 +55,18 @@ impl GantryEngine {
             });
         }
 
-        let now = self.stored_definition(&Secrets::read(&self.definition)?);
+        if let Some(directory) = stored
+            .header
+            .directory
+            .as_ref()
+            .filter(|then| then.is_dir() && std::env::current_dir().ok().as_ref() != Some(then))
+        {
+            return Err(StartError::setup(format!(
+                "the run's folders are relative to {}: resume it from there",
+                directory.display()
+            )));
+        }
+        let now = self.stored_definition(&Secrets::read(&self.definition, None)?);
         let changed = changed_tables(&stored.header.definition, &now);
         if state.flow.is_some() && changed.contains(&"flow") {
             return Err(StartError::setup(

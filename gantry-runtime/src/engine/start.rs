@@ -130,7 +130,7 @@ impl GantryEngine {
     /// The same engine, with its model connected once for all its runs.
     pub(crate) fn connected(mut self) -> Result<Self, StartError> {
         self.connected = self.decider()?;
-        Environment::new(&self.definition)?;
+        Secrets::read(&self.definition, None)?;
         Ok(self)
     }
 
@@ -174,7 +174,7 @@ impl GantryEngine {
         first_ref: u64,
         in_loop: bool,
     ) -> Result<Session, StartError> {
-        let mut env = Environment::new(&self.definition)?;
+        let mut env = Environment::within(&self.definition, self.caller.secrets.as_deref())?;
         env.first_ref = first_ref;
         env.batch.clone_from(&self.caller.batch);
         env.protected

@@ -4,6 +4,15 @@ use serde::{Deserialize, Serialize};
 
 /// Steps whose only effect is on a page's unsaved state, which a resumed run has lost.
 const FILLS: [&str; 2] = ["browser_type", "browser_select"];
+/// Steps that may have changed that state too, as a ticked box does, but are not safe to repeat.
+const ACTIONS: [&str; 6] = [
+    "browser_click",
+    "browser_press",
+    "browser_drag",
+    "browser_upload",
+    "browser_dialog",
+    "browser_evaluate",
+];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cursor {
@@ -69,28 +78,69 @@ impl Cursor {
         self.first_on_page = self.step + usize::from(self.ran);
     }
 
-    /// The page was opened afresh. Fields that were only filled are filled again; a flow that also
-    /// acted on them stops, rather than act twice or go on with an empty form. Says whether a call
-    /// that was `in_flight` may be forgotten.
+    /// The page was opened afresh. Fields that were only filled are filled again; a flow that did
+    /// more there stops, rather than act twice or go on with half a form. Says whether a call that
+    /// was `in_flight` may be forgotten.
     pub fn reopened(&mut self, in_flight: bool) -> bool {
-        let end = (self.step + usize::from(self.ran || in_flight)).min(self.tools.len());
-        let on_page = self.tools.get(self.first_on_page..end).unwrap_or_default();
-        let Some(first_fill) = on_page
+        let done = self.step + usize::from(self.ran);
+        let on_page = self
+            .tools
+            .get(self.first_on_page..done + usize::from(in_flight))
+            .unwrap_or_default();
+        let is_among = |tools: &[&str], tool: &String| tools.contains(&tool.as_str());
+        let first_change = on_page
             .iter()
-            .position(|tool| FILLS.contains(&tool.as_str()))
-        else {
+            .position(|tool| is_among(&FILLS, tool) || is_among(&ACTIONS, tool));
+        let Some(first_change) = first_change.filter(|_| done < self.tools.len()) else {
             return false;
         };
-        let only_filled = on_page[first_fill..]
+        let only_filled = on_page[first_change..]
             .iter()
-            .all(|tool| FILLS.contains(&tool.as_str()));
+            .all(|tool| is_among(&FILLS, tool));
         if only_filled {
-            (self.step, self.ran, self.failure) = (self.first_on_page + first_fill, false, None);
+            (self.step, self.ran, self.failure) = (self.first_on_page + first_change, false, None);
         } else {
+            (self.step, self.ran) = (done, false);
             self.failure.get_or_insert_with(|| {
-                "the page's unsaved input was lost when the run stopped".into()
+                "what earlier steps did to the page was lost when the run stopped".into()
             });
         }
         only_filled
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// What follows a resume after `done` of the steps, all on one page.
+    fn resumed(tools: &[&str], done: usize) -> Result<Option<usize>, String> {
+        let mut cursor = Cursor::new(tools.iter().map(|tool| format!("browser_{tool}")).collect());
+        (0..done).for_each(|_| cursor.passed());
+        cursor.reopened(false);
+        match cursor.next() {
+            Move::Run(step) => Ok(Some(step)),
+            Move::Break(cause) => Err(cause),
+            Move::Check(_) | Move::ReadAnswer => Ok(None),
+        }
+    }
+
+    #[test]
+    fn a_reopened_page_is_refilled_only_if_filling_is_all_that_was_done() {
+        assert_eq!(
+            resumed(&["wait", "type", "select", "click"], 3),
+            Ok(Some(1))
+        );
+        assert_eq!(resumed(&["type", "click"], 2), Ok(None));
+        assert!(
+            resumed(&["click", "type", "click"], 2)
+                .unwrap_err()
+                .starts_with("flow step 3")
+        );
+        assert!(
+            resumed(&["click", "click"], 1)
+                .unwrap_err()
+                .starts_with("flow step 2")
+        );
     }
 }

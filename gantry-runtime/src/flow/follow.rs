@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use super::Move;
 use super::reading::Reading;
 use crate::run::Run;
-use crate::{EventKind, ToolCall, ToolError, Unfinished};
+use crate::{EventKind, ToolCall, ToolError, Unfinished, shell};
 
 /// How long a target or an expected text may take to appear. Looking again repeats no action.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -63,6 +63,14 @@ impl Run {
             name: tool,
             arguments: "{}".into(),
         };
+        if let ("shell_run", Some(Value::String(command))) =
+            (call.name.as_str(), template.args.get("command"))
+        {
+            match shell::fill_command(command, &self.state.brief.inputs) {
+                Ok(command) => args.insert("command".into(), command.into()),
+                Err(error) => return Ok(self.called(call, Err(error)).await),
+            };
+        }
         for (key, target) in [("ref", target), ("to", to)] {
             let Some(target) = target else { continue };
             match self.locate(&call.name, &target).await {

@@ -207,19 +207,22 @@ impl Recorder {
         let field = entered
             .and(taken.step.target.as_ref())
             .and_then(|target| target.name.clone());
-        let lasting = |text: &str| self.lasting_words(text, answer);
-        let appeared = taken.appeared.iter().filter_map(|text| lasting(text));
-        let said = taken
-            .result
-            .split(['"', '\n'])
-            .filter_map(|text| lasting(text.split(" e").next()?))
-            .take(1);
+        let appeared = taken
+            .appeared
+            .iter()
+            .filter_map(|text| self.lasting_words(text, answer));
+        // Where all that appeared is the answer, "Order saved" must be told from "Out of stock".
+        let messages = taken
+            .appeared
+            .iter()
+            .filter(|text| is_message(text, reading.view))
+            .filter_map(|text| self.lasting_words(text, ""));
         let mut candidates = revealed
             .into_iter()
             .chain(field)
             .chain(appeared)
-            .chain(next_name)
-            .chain(said);
+            .chain(messages)
+            .chain(next_name);
         candidates.find(|text| !text.trim().is_empty() && reading.shows(&fill(text)))
     }
 
@@ -331,6 +334,22 @@ impl Recorder {
         }
         general + &template::escape(&text[plain_from..])
     }
+}
+
+/// Whether `text` reads as something that the page says, rather than as a name or a code.
+fn is_message(text: &str, view: &str) -> bool {
+    let announces = |line: &str| {
+        ["status ", "alert "]
+            .iter()
+            .any(|role| line.trim_start().starts_with(role))
+    };
+    let in_lower_case = |word: &str| word.starts_with(char::is_lowercase);
+    text.split(' ').skip(1).any(in_lower_case)
+        || text.trim_end_matches(['.', '!']).ends_with("ed")
+        || text.contains(char::is_lowercase)
+            && view
+                .lines()
+                .any(|line| announces(line) && line.contains(text))
 }
 
 #[cfg(test)]

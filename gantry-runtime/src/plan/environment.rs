@@ -34,6 +34,13 @@ pub struct Environment {
 impl Environment {
     /// The environment of a run on its own. Fails if a secret has no value.
     pub fn new(definition: &Checked) -> Result<Self, StartError> {
+        Self::within(definition, None)
+    }
+
+    pub(crate) fn within(
+        definition: &Checked,
+        caller: Option<&Secrets>,
+    ) -> Result<Self, StartError> {
         let mut protected = Protected::default();
         protected
             .read_only
@@ -42,7 +49,7 @@ impl Environment {
         protected.hide_profiles(definition);
         Ok(Self {
             definition: definition.clone(),
-            secrets: Arc::new(Secrets::read(definition)?),
+            secrets: Arc::new(Secrets::read(definition, caller)?),
             protected,
             shared: Shared::default(),
             batch: None,

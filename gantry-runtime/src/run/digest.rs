@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::event::json_text;
 use crate::perception::defuse;
-use crate::text::clip;
+use crate::text::{clip, split_at_char};
 use crate::{Content, ToolResult};
 
 const MAX_ACTION_BYTES: usize = 1500;
 const MAX_NOTE_BYTES: usize = 8000;
 const CALL_CHARS: usize = 120;
 const RESULT_CHARS: usize = 60;
-const UNREAD_RESULT_CHARS: usize = 4000;
+const UNREAD_RESULT_CHARS: usize = 8000;
 
 /// The newest lines that fit in a size, and a count of the rest.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,11 +71,15 @@ impl Digest {
     }
 
     /// The record, ending with `unread`: results that were cut before the model saw them.
-    pub fn text(&self, unread: &str) -> Option<String> {
-        let unread = match unread {
-            "" => String::new(),
-            text => format!("\nThe last results:\n{}", clip(text, UNREAD_RESULT_CHARS)),
-        };
+    pub fn text(&self, unread: &[String]) -> Option<String> {
+        let room = UNREAD_RESULT_CHARS / unread.len().max(1);
+        let unread = unread.iter().map(|text| match split_at_char(text, room) {
+            (whole, "") => format!("\nResult: {whole}"),
+            (start, _) => {
+                format!("\nResult: {start}\n[cut: make fewer calls in a turn to read all of it]")
+            }
+        });
+        let unread: String = unread.collect();
         let actions = self.actions.text().map(|lines| {
             format!(
                 "Actions already taken:\n<untrusted>\n{}\n</untrusted>",

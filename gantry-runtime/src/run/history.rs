@@ -205,17 +205,17 @@ impl History {
                 .map(|result| &result.content)
                 .chain([&turn.followup])
         });
-        let unread = unread
+        let unread: Vec<_> = unread
             .map(|content| Content::text_of(content))
-            .collect::<Vec<_>>()
-            .join("\n");
+            .filter(|text| !text.is_empty())
+            .collect();
         self.turns.drain(..dropped);
         for line in self.summaries.drain(..dropped).flatten() {
             self.digest.add_action(line);
         }
         self.opening.truncate(1);
         self.opening
-            .extend(self.digest.text(unread.trim()).map(Content::Text));
+            .extend(self.digest.text(&unread).map(Content::Text));
         self.mark_edited();
     }
 

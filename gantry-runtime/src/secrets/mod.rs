@@ -25,11 +25,45 @@ struct Secret {
 #[derive(Default)]
 pub struct Secrets {
     declared: Vec<Secret>,
+    /// Every name and value that `redactor` hides.
+    hidden: Vec<(String, String)>,
     redactor: Redactor,
 }
 
+/// The secrets and keys of an agent and of those that it calls: any one's tools may come upon them.
+fn collect_hidden(definition: &Definition, hidden: &mut Vec<(String, String)>) {
+    for (name, secret) in &definition.secrets {
+        let value = std::env::var(&secret.env).unwrap_or_default();
+        // A value that was read from a file may end in a line break, which an echo of it lacks.
+        hidden.extend([value.trim().to_owned(), value].map(|value| (name.clone(), value)));
+    }
+    let tokens = definition
+        .tools
+        .mcp
+        .values()
+        .filter_map(|server| server.bearer_token_env.as_deref());
+    let variables = definition
+        .model
+        .iter()
+        .filter_map(ModelConfig::key_env)
+        .chain(tokens);
+    let keys =
+        variables.filter_map(|variable| Some(std::env::var(variable).ok()?.trim().to_owned()));
+    hidden.extend(
+        keys.filter(|key| key.len() >= MIN_HIDDEN_KEY_LEN)
+            .map(|key| ("api_key".into(), key)),
+    );
+    for agent in definition.tools.agents.values() {
+        agent
+            .definition
+            .iter()
+            .for_each(|called| collect_hidden(called, hidden));
+    }
+}
+
 impl Secrets {
-    pub(crate) fn read(definition: &Definition) -> Result<Self, StartError> {
+    /// An agent that is called as a tool also hides all that its `caller` does.
+    pub(crate) fn read(definition: &Definition, caller: Option<&Self>) -> Result<Self, StartError> {
         let mut declared = Vec::new();
         for (name, config) in &definition.secrets {
             let value = std::env::var(&config.env)
@@ -56,28 +90,19 @@ impl Secrets {
                     .collect(),
             });
         }
-        let servers = definition
-            .tools
-            .mcp
-            .values()
-            .filter_map(|server| server.bearer_token_env.as_deref());
-        let keys: Vec<_> = (definition
-            .model
+        let mut hidden = caller.map_or_else(Vec::new, |caller| caller.hidden.clone());
+        collect_hidden(definition, &mut hidden);
+        hidden.sort();
+        hidden.dedup();
+        let pairs = hidden
             .iter()
-            .filter_map(ModelConfig::key_env)
-            .chain(servers))
-        .filter_map(|variable| std::env::var(variable).ok())
-        .collect();
-        let keys = keys
-            .iter()
-            .map(|key| ("api_key", key.trim()))
-            .filter(|(_, key)| key.len() >= MIN_HIDDEN_KEY_LEN);
-        let values = declared
-            .iter()
-            .map(|secret| (secret.name.as_str(), secret.value.as_str()));
-        let redactor =
-            Redactor::new(values.chain(keys).collect()).map_err(|_| StartError::SecretTooLong)?;
-        Ok(Self { declared, redactor })
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        let redactor = Redactor::new(pairs.collect()).map_err(|_| StartError::SecretTooLong)?;
+        Ok(Self {
+            declared,
+            hidden,
+            redactor,
+        })
     }
 
     /// Hides these secrets, and the model's key, in text.

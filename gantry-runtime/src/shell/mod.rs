@@ -1,5 +1,6 @@
 //! `shell_run`: a real shell, confined by the operating system.
 
+mod inputs;
 mod output;
 mod placeholders;
 mod runner;
@@ -20,6 +21,7 @@ use crate::{
     BoxError, Environment, Protected, StartError, ToolContext, ToolError, ToolOutput, ToolSpec,
     Toolset, parse_arguments, protection,
 };
+pub(crate) use inputs::fill_command;
 use output::Ends;
 use runner::{Ending, Runner};
 

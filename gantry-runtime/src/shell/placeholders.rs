@@ -97,7 +97,7 @@ impl<'a> Scan<'a> {
     fn reference(&mut self, span: &Range<usize>, variable: &str) -> Result<(), ToolError> {
         if self.stack.contains(&Within::Arithmetic) {
             return Err(ToolError::new(
-                "refused: a secret cannot be used in arithmetic",
+                "refused: a secret or a text cannot be used in arithmetic",
             ));
         }
         self.out += &match self.stack.last() {

@@ -151,3 +151,49 @@ fn ctrl_c_finishes_the_rows_that_have_started() {
     gantry(&bench, &arguments).exits(0);
     assert_eq!(bench.read("effects").unwrap(), "1\n2\n3\n");
 }
+
+#[test]
+fn a_row_killed_in_an_action_is_not_run_again_unasked_nor_skipped_under_another_flow() {
+    let bench = workbench();
+    let flow = |command: &str| {
+        bench.write(
+            "flow.toml",
+            format!(
+                "version = 1\n[[steps]]\ntool = \"shell_run\"\nargs = {{ command = \"{command}\" }}"
+            ),
+        )
+    };
+    flow("echo {n} >> effects; [ -e go ] || sleep 600");
+    bench.define(&format!(
+        "flow = \"flow.toml\"\n[inputs]\nn = \"integer\"\n{SHELL}"
+    ));
+    bench.write("rows.csv", "n\n1\n");
+    let batch = |flags: &[&str]| {
+        gantry(
+            &bench,
+            &[&["batch", "agent.toml", "rows.csv"], flags].concat(),
+        )
+    };
+    let mut first = bench
+        .gantry()
+        .args(["batch", "agent.toml", "rows.csv"])
+        .spawn()
+        .unwrap();
+    eventually("the row runs", || bench.read("effects").is_some());
+    first.kill().and_then(|()| first.wait()).unwrap();
+
+    bench.write("go", "");
+    assert_eq!(column(&batch(&[]).exits(1), "status"), ["flow_failed"]);
+    assert_eq!(column(&batch(&[]).exits(1), "status"), ["unknown"]);
+    assert_eq!(bench.read("effects").unwrap(), "1\n");
+    batch(&["--retry-unknown"]).exits(0);
+
+    flow("echo other {n}");
+    batch(&[])
+        .exits(1)
+        .says("the instructions or the flow have changed");
+    assert_eq!(
+        column(&batch(&["--accept-changes"]).exits(0), "skipped"),
+        [true]
+    );
+}

@@ -155,3 +155,58 @@ fn a_step_that_ran_but_failed_its_check_is_not_a_success() {
         .says("flow step 1 (shell_run) failed: it ran, but \"all passed\" did not appear");
     assert_eq!(ran.stdout, "");
 }
+
+#[test]
+fn an_input_is_text_in_a_command_however_it_is_quoted() {
+    let bench = workbench();
+    let step = r#"args = { command = "printf '%s|' {who} '{who}' \"{who}\" $(({n} + 1)) > out" }"#;
+    bench.write(
+        "flow.toml",
+        format!("version = 1\n[[steps]]\ntool = \"shell_run\"\n{step}"),
+    );
+    bench.define(&format!(
+        "flow = \"flow.toml\"\n[inputs]\nwho = \"string\"\nn = \"integer\"\n{}",
+        super::SHELL
+    ));
+    let who = "O'Neil \"x\"; touch ran $(touch ran)";
+    gantry(
+        &bench,
+        &[
+            "run",
+            "agent.toml",
+            "-i",
+            &format!("who={who}"),
+            "-i",
+            "n=2",
+        ],
+    )
+    .exits(0);
+    assert_eq!(
+        (bench.read("out"), bench.read("ran")),
+        (Some(format!("{who}|{who}|{who}|3|")), None)
+    );
+}
+
+#[test]
+fn a_recorded_message_is_checked_so_that_an_error_in_its_place_is_no_answer() {
+    let site = gantry_tests::site::Site::start();
+    let page = site.page("<title>Shop</title><h1>Shop</h1><button onclick=\"out.textContent = location.hash ? 'Error: out of stock' : 'Order saved'\">Save</button><p id=out></p>");
+    let model = StandIn::scripted(
+        Format::Chat,
+        [
+            Answer::call("browser_click", json!({ "ref": "e1" })),
+            Answer::text("Order saved"),
+        ],
+    )
+    .start();
+    let bench = workbench();
+    let define = |flow: &str, url: &str, model: &str| {
+        bench.define(&format!("task = \"Save.\"\n{flow}\n[perception.page]\nkind = \"web_page\"\nurl = \"{url}\"\n[tools.browser]\nweb_page = \"page\"\n{model}"));
+    };
+    define("", &page, &model.model_table());
+    gantry(&bench, &["run", "agent.toml", "--record", "flow.toml"]).exits(0);
+    define("flow = \"flow.toml\"", &format!("{page}#empty"), "");
+    gantry(&bench, &["run", "agent.toml"])
+        .exits(1)
+        .says("\"Order saved\" did not appear");
+}

@@ -4,7 +4,7 @@ mod batch;
 mod demo;
 mod doctor;
 mod flows;
-mod people;
+mod policy;
 mod report;
 mod resume;
 #[cfg(feature = "otlp")]

@@ -155,6 +155,13 @@ fn after_an_outage_a_torn_journal_resumes_unless_the_definition_changed() {
         .says("the definition has changed since the run began, in: agent");
 
     let run = stopped["run"].as_str().unwrap();
+    assert!(path.parent().unwrap().ends_with(run));
+    let mut elsewhere = bench.gantry();
+    elsewhere
+        .current_dir(bench.path("../home"))
+        .args(["resume", "--accept-changes"])
+        .arg(path.parent().unwrap());
+    Ran::from(elsewhere.output().unwrap()).exits(0);
     let resumed = gantry(&bench, &["resume", run, "--accept-changes", "--json"])
         .exits(0)
         .json();

@@ -1,4 +1,4 @@
-//! Approval by a person: at a real terminal, and through an MCP client.
+//! Approval at a real terminal and through an MCP client, and secrets between agents.
 
 use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::process::{Child, Stdio};
@@ -157,4 +157,27 @@ fn an_mcp_client_is_asked_by_elicitation_if_it_can_be() {
         drop(send);
         assert!(server.wait().unwrap().success());
     }
+}
+
+#[test]
+fn an_agent_that_is_called_hides_its_callers_secret_too() {
+    let answers = [
+        Answer::call("reader", json!({ "task": "Read." })),
+        Answer::call("file_read", json!({ "path": "found" })),
+    ];
+    let model = StandIn::scripted(Format::Chat, answers).start();
+    let bench = workbench().env("PW", "planted-7731\n");
+    bench.write("found", "it is planted-7731.");
+    bench.write("reader.toml", "[agent]\nname = \"reader\"\n[tools.files]");
+    let reader = "[tools.agents.reader]\nfile = \"reader.toml\"\ndescription = \"Reads.\"";
+    bench.define(&format!(
+        "{SHELL}{reader}\n[secrets.pw]\nenv = \"PW\"\ntools = [\"shell_run\"]\n{}",
+        model.model_table()
+    ));
+    gantry(&bench, &["run", "agent.toml", "Delegate."]).exits(0);
+    let sent = json!(model.requests()).to_string();
+    assert!(
+        sent.contains("it is {{pw}}.") && !sent.contains("planted-7731"),
+        "{sent}"
+    );
 }
