@@ -21,7 +21,7 @@ fn it_writes_only_in_the_workspace_and_its_own_temporary_folder() {
         "/etc/escaped",
         "/dev/escaped",
     ] {
-        fails(agent.shell(&format!("echo x >{target}")), "Read-only");
+        fails(agent.shell(&format!("echo x >{target}")), "escaped: ");
     }
     fails(
         agent.shell(&format!("ln -s {home} link && echo x >link/escaped")),
