@@ -139,12 +139,7 @@ function covered(title, blocker) {
 }
 
 /** @param {Element} element */
-function isMoving(element) {
-  return document.getAnimations().some((animation) => {
-    const effect = /** @type {KeyframeEffect | null} */ (animation.effect);
-    return effect?.target && movesThings(animation) && holds(effect.target, element);
-  });
-}
+const isMoving = (element) => climb(element, (at) => at.getAnimations().some(movesThings)) !== null;
 
 /**
  * Whether an animation will soon end, and changes more than colours.

@@ -62,7 +62,8 @@ export function childrenOf(element) {
  * @returns {Element | null}
  */
 export function parentOf(node) {
-  const parent = Reflect.get(Node.prototype, 'parentElement', node);
+  const parent =
+    node instanceof HTMLFormElement ? Reflect.get(Node.prototype, 'parentElement', node) : node.parentElement;
   if (isShadowedForm(parent)) return parentOf(parent);
   if (!parent) return node.parentNode instanceof ShadowRoot ? node.parentNode.host : null;
   const slots = rootOf(parent)?.querySelectorAll('slot');

@@ -1,4 +1,5 @@
 // Tells a text that ticks from one that now names something else.
+import { BUSY_WORDS, essence } from './text.js';
 
 /** @typedef {import('./rows.js').Surroundings} Surroundings */
 
@@ -6,7 +7,11 @@
 /** @typedef {'same' | 'unsure' | 'other'} Drift */
 
 const NUMBER = /[-+]?\d+(?:[.,:]\d+)*/g;
-const ELAPSED = /\bago\b|\bjust now\b|\d\s?(?:%|(?:ms|s|secs?|seconds?)\b)|\(\d+\)/i;
+/** Ages, durations, percentages and counts in brackets. */
+const RUNNING =
+  /just now|(?:\d+|an?|a few) ?\p{L}+ ago|(?:[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b) ?)+|\(\d+\)/giu;
+/** Numbers that measure and do not name: "3 comments", "12:04:55", a lone small number. */
+const MEASURES = /\b\d[\d.,]* ?(?:\p{Ll}+|[KMGT]i?B)\b|\d+:\d\d:\d\d|^\d\d?$/gu;
 const STATUS =
   /^(?:new|open|queued|waiting|pending|starting|running|in progress|processing|loading|saving|saved|syncing|synced|ready|done|finished|completed?|passed|failed|ok|idle|busy|away|active|inactive|online|offline|healthy|up|down|paused|stopped|connecting|connected|typing)[.…]*$/i;
 
@@ -23,11 +28,15 @@ const isWordy = (text) => /\p{L}|\d{3}/u.test(text);
  */
 function passes(was, now) {
   if (STATUS.test(was) && (!now || STATUS.test(now))) return true;
-  /** @param {string} text */
-  const timeless = (text) =>
-    text.replace(/just now|(?:\d+|an?|a few) ?\p{L}+ ago|[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?)\b)|\(\d+\)/giu, '#');
-  return ELAPSED.test(was) && timeless(was) === timeless(now);
+  const differsIn = (/** @type {RegExp} */ part) => was.replace(part, '#') === now.replace(part, '#');
+  // The second is for spinners drawn with dots and glyphs.
+  return (
+    differsIn(RUNNING) || (!/\d/.test(was) && essence(was) === essence(now) && /[.…\u2800-\u28ff|/\\-]/.test(was + now))
+  );
 }
+
+/** @type {(was: string, now: string) => boolean} */
+const remeasured = (was, now) => was.replace(MEASURES, '#') === now.replace(MEASURES, '#');
 
 /** Learns which of one target's texts tick, by seeing them change twice. */
 export class Ticks {
@@ -75,7 +84,7 @@ function compareTexts(was, now) {
   const changes = was.texts.flatMap((text, i) => {
     if (stays[i]) return [];
     const next = aligned ? now.texts[i] : (added.find((other) => shapeOf(other) === shapeOf(text)) ?? added[0] ?? '');
-    return [{ text, next, place: `row ${i}`, unique: !was.peers.some((peer) => peer.includes(text)) }];
+    return [{ text, next, at: i, unique: !was.peers.some((peer) => peer.includes(text)) }];
   });
   // A position number stays behind when rows shift, so it tells nothing apart.
   const telling = kept.filter(isWordy);
@@ -95,20 +104,20 @@ export function rowDrift(was, now, ticks) {
   const { changes, stillApart } = compareTexts(was, now);
   if (!changes.length) return 'same';
   if (!stillApart) {
-    const timeOnly = changes.every(({ text, next, unique }) => !unique && passes(text, next));
-    const numbered = was.texts.every(
-      (text) =>
-        !isWordy(text) ||
-        changes.some((c) => c.text === text && passes(text, c.next)) ||
-        was.peers.some((peer) => peer.includes(text)),
-    );
-    const keptNumber = was.texts.some((text) => /^\W?\d+$/.test(text) && now.texts.includes(text));
-    return timeOnly || (numbered && keptNumber && changes.every(({ text, next }) => passes(text, next)))
-      ? 'same'
-      : 'other';
+    // The row is known by a short number alone, or not at all: only time may pass.
+    const isNamed = (/** @type {string} */ text) => /^\W?\d+$/.test(text) && now.texts.includes(text);
+    const known = was.texts.some(isNamed) || changes.every(({ unique }) => !unique);
+    return known && changes.every(({ text, next }) => passes(text, next)) ? 'same' : 'other';
   }
-  return worst(changes.map(({ text, next, place, unique }) => (unique ? ticks.judge(place, text, next) : 'same')));
+  const titleAt = was.texts.findIndex((text, at) => text === now.texts[at] && isTitle(text, was));
+  /** @param {(typeof changes)[0]} change */
+  const judge = ({ text, next, at, unique }) =>
+    !unique || (titleAt >= 0 && at > titleAt && remeasured(text, next)) ? 'same' : ticks.judge(`row ${at}`, text, next);
+  return worst(changes.map(judge));
 }
+
+/** @type {(text: string, around: Surroundings) => boolean} */
+const isTitle = (text, around) => isWordy(text) && !around.peers.some((peer) => peer.includes(text));
 
 /**
  * Whether the row now plainly stands for something else, and has not just been updated.
@@ -119,7 +128,7 @@ export function isRecycled(was, now) {
   const { changes, stillApart } = compareTexts(was, now);
   const telling = changes.filter(({ text, next }) => !passes(text, next));
   if (!telling.length) return false;
-  const title = was.texts.find((text) => isWordy(text) && !was.peers.some((peer) => peer.includes(text)));
+  const title = was.texts.find((text) => isTitle(text, was));
   const movedAway = (/** @type {string} */ text) =>
     /\p{L}/u.test(text) && now.peers.some((peer) => peer.includes(text));
   return (
@@ -133,12 +142,18 @@ export function isRecycled(was, now) {
  * @param {Surroundings} now
  * @param {Ticks} ticks
  */
-export const captionDrift = (was, now, ticks) =>
-  worst(
-    was.captions.map((text, i) =>
-      !text || now.captions.includes(text) ? 'same' : ticks.judge(`caption ${i}`, text, now.captions[i] ?? ''),
-    ),
-  );
+export function captionDrift(was, now, ticks) {
+  /** @type {(text: string, at: number) => Drift} */
+  const judge = (text, at) => {
+    const next = now.captions[at] ?? '';
+    // A heading may count its rows. The count in a question is part of the question.
+    const counts = !was.asks && remeasured(text, next);
+    return !text || counts || now.captions.includes(text) || BUSY_WORDS.test(text)
+      ? 'same'
+      : ticks.judge(`caption ${at}`, text, next);
+  };
+  return worst(was.captions.map(judge));
+}
 
 /**
  * A name may count seconds or unread items. Any other number in it is part of what it means.

@@ -30,7 +30,7 @@ const POINTER_EVENTS = [
   'dblclick',
   'contextmenu',
 ];
-const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'keyup'];
+const KEY_EVENTS = ['keydown', 'keypress', 'beforeinput', 'textInput', 'keyup'];
 /** A driver that went away must not leave the page deaf. */
 const LIFETIME = 10000;
 

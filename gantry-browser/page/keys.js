@@ -7,11 +7,22 @@ import { Refusal } from './text.js';
 import { isDisabled } from './values.js';
 
 /** Where the focus was when our last action had settled, and whether keys simply follow it there. */
-let left = { focus: /** @type {Element | null} */ (null), follow: false };
+let left = {
+  focus: /** @type {Element | null} */ (null),
+  follow: false,
+  pressed: /** @type {Element | null} */ (null),
+};
+
+/**
+ * Where the key press under way goes.
+ * @type {Element | null}
+ */
+let pressing = null;
 
 /** @param {boolean} follow The action was meant to move the focus, as Tab is. */
 export function noteFocus(follow) {
-  left = { focus: focused(), follow };
+  left = { focus: focused(), follow, pressed: pressing };
+  pressing = null;
 }
 
 /**
@@ -45,14 +56,13 @@ export function beginPress(id, { named, harmless }) {
       throw new Refusal(`${titleOf(entry)} does not take the focus, which is on ${mention(now)}. No key was pressed.`);
     }
   } else if (entry) {
-    let target = entry.element;
+    let target = left.pressed ?? entry.element;
+    const title = target === entry.element ? titleOf(entry) : mention(target);
     const stolen = (/** @type {string} */ by) =>
-      new Refusal(
-        `The focus moved from ${titleOf(entry)} to ${by}. No key was pressed. Give a ref to say where the key goes.`,
-      );
+      new Refusal(`The focus moved from ${title} to ${by}. No key was pressed. Give a ref to say where the key goes.`);
     if (!document.hasFocus()) throw stolen('another frame');
     const replaced = !target.isConnected && left.focus === target;
-    if (replaced || (now === target && takesText(target))) target = verified(entry);
+    if (target === entry.element && (replaced || (now === target && !harmless))) target = verified(entry);
     if (now && !followsFrom(target, now, harmless)) throw stolen(mention(now));
     if (!now && left.focus && (left.focus === target || replaced)) {
       /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
@@ -60,6 +70,7 @@ export function beginPress(id, { named, harmless }) {
       if (now !== target && !harmless) throw stolen('the page');
     }
   }
+  pressing = now;
   const inFrame = now?.localName === 'iframe';
   expect(inFrame ? undefined : { input: 'keys', field: now });
   return { title: now && !inFrame ? mention(now) : '', inFrame };

@@ -22,7 +22,7 @@ import { acceptChange, entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
 import { suspects } from './scan.js';
 import { scrollStep, seek } from './scroll.js';
-import { carryOn, nextFrame, rest, settle, watch } from './settle.js';
+import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
 import { Refusal, essence } from './text.js';
 import { isPassword, optionList, rawValue, secretIn, typedSecrets } from './values.js';
 import { view } from './view.js';
@@ -34,6 +34,7 @@ import { view } from './view.js';
 function aimAt(id, needs) {
   const aimed = aim(id, needs);
   const entry = entryOf(id);
+  watchTree(entry.element.getRootNode());
   if (needs.press) expect({ input: 'pointer', entry });
   const field = focused();
   // Leaving a field can show a message, which moves the target between press and release.
@@ -59,9 +60,10 @@ function secretBoxes(secrets) {
   const shows = (/** @type {string} */ text) => wanted.some((secret) => essence(text).includes(secret));
   const ownText = (/** @type {Element} */ element) =>
     [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
-  if (!wanted.length && !typedSecrets.size) return [];
+  const revealed = queryDeep('input').filter((input) => isPassword(input) && input.matches('[type=text]'));
+  if (!wanted.length && !typedSecrets.size) return revealed.map(boxOf);
   const holders = queryDeep('*').filter((element) => secretIn(element) || shows(rawValue(element) || ownText(element)));
-  return holders.map(boxOf).filter(roomy);
+  return [...revealed, ...holders].map(boxOf).filter(roomy);
 }
 
 /** @param {string} text */
@@ -72,8 +74,12 @@ function withoutPasswords(text) {
     .reduce((rest, value) => rest.replaceAll(value, '••••'), text);
 }
 
+/** In a tab that was open before we attached, listeners were added before the hook could hear of them. */
+let unheard = document.readyState !== 'loading' && location.href !== 'about:blank';
+
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
+  caughtUp: () => void (unheard = false),
   view,
   find,
   describe,
@@ -125,6 +131,7 @@ const handles = {
   element: (id) => entryOf(id).element,
   suspects: () => suspects.waiting.splice(0),
   fileInput,
+  document: () => document,
 };
 
 // `JSON.stringify` escapes only the surrogates that stand alone, which no Rust string can hold.
@@ -140,7 +147,7 @@ function call(method, numbers, args) {
   if (numbers) renumber(...numbers);
   /** @param {object} outcome */
   const reply = (outcome) =>
-    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0 }).replace(
+    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0, unheard }).replace(
       ESCAPES,
       wellFormed,
     );

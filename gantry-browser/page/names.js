@@ -1,7 +1,7 @@
 // Accessible names, after the W3C computation and Chromium's reading of it.
 import { childrenOf, labelsOf, referenced } from './dom.js';
 import { FIELD_ROLES, roleOf } from './roles.js';
-import { generatedText } from './styles.js';
+import { generatedText, mayGenerate } from './styles.js';
 import { tidy } from './text.js';
 import { shownValue } from './values.js';
 
@@ -25,7 +25,9 @@ function contentName(element, naming) {
     if (child instanceof Element) name += partName(child, naming);
     else if (child instanceof Text && showsText) name += child.data;
   }
-  return showsText ? generatedText(element, '::before') + name + generatedText(element, '::after') : name;
+  return showsText && mayGenerate(element)
+    ? generatedText(element, '::before') + name + generatedText(element, '::after')
+    : name;
 }
 
 /**

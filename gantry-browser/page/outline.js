@@ -1,5 +1,5 @@
 // Turns what a scan saw into the nodes that are worth a line.
-import { rgba } from './paint.js';
+import { drawsSomething } from './paint.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor } from './roles.js';
@@ -73,25 +73,6 @@ function delegates(element) {
 }
 
 /**
- * Whether an element without text is more than empty space.
- * @param {Element} element
- * @returns {boolean}
- */
-function drawsSomething(element) {
-  if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
-  const style = getComputedStyle(element);
-  return (
-    !(element instanceof HTMLElement) ||
-    style.cursor !== 'auto' ||
-    element.localName === 'img' ||
-    rgba(style.backgroundColor)[3] > 0 ||
-    `${style.backgroundImage} ${style.borderStyle} ${style.maskImage}` !== 'none none none' ||
-    ['::before', '::after'].some((pseudo) => getComputedStyle(element, pseudo).content !== 'none') ||
-    elementsOf(element).some(drawsSomething)
-  );
-}
-
-/**
  * @param {Seen} seen
  * @returns {Item[]}
  */
@@ -102,7 +83,7 @@ function pressableItems(seen) {
   const label = nameOf(element, false);
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
-  if (!label && !children.length && !drawsSomething(element)) return [];
+  if (!label && !children.length && getComputedStyle(element).cursor === 'auto' && !drawsSomething(element)) return [];
   const leads =
     children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
   const name = label || (leads ? children[0].name : '');

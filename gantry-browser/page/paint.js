@@ -130,6 +130,25 @@ export function cutOut(style, box, outOfFlow) {
  */
 
 /**
+ * For what no hit test finds, being out of view or deaf to the pointer: something positioned is
+ * painted over plain content, unless either has been given a place of its own in the order.
+ * @param {Element} cover
+ * @param {Element} element
+ */
+function plainlyAbove(cover, element) {
+  /** @param {Element} at */
+  const stacks = (at) => {
+    const { zIndex, opacity, filter, isolation, willChange, contain } = getComputedStyle(at);
+    return `${zIndex} ${opacity} ${filter} ${isolation} ${willChange} ${contain}` !== 'auto 1 none auto auto none';
+  };
+  const sinks = (/** @type {Element} */ at) => Number(getComputedStyle(at).zIndex) < 0;
+  return (
+    !climb(cover, sinks) &&
+    climb(element, (at) => holds(at, cover) || stacks(at)) === climb(element, (at) => holds(at, cover))
+  );
+}
+
+/**
  * @param {Cover} cover
  * @param {Element} element
  * @param {Element | null} layer The nearest positioned ancestor, which settles the order for all that it holds.
@@ -142,12 +161,7 @@ function liesAbove(cover, element, layer, box) {
     const { x, y } = centreOf(box);
     const stack = scopeOf(cover.element).elementsFromPoint(x, y);
     const [over, under] = [stack.indexOf(cover.element), stack.findIndex((at) => holds(at, element))];
-    // What ignores the pointer is in no stack: then only plain cases are decided.
-    const plainly = () =>
-      !layer &&
-      !(Number(getComputedStyle(cover.element).zIndex) < 0) &&
-      getComputedStyle(cover.element).position === 'fixed';
-    above = over < 0 ? cover.opaque && plainly() && !cover.element.closest('[inert]') : under < 0 || over < under;
+    above = over < 0 ? cover.opaque && !layer && plainlyAbove(cover.element, element) : under < 0 || over < under;
     if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
       above = getComputedStyle(element).pointerEvents !== 'none' || !layer;
     }
@@ -177,18 +191,38 @@ function isSunk(element, box) {
  * @param {Element} element
  * @param {Element | null} layer
  * @param {Box} box
- * @returns {'hidden' | 'veiled' | undefined} Veiled things show through, and cannot be reached.
+ * @returns {'buried' | 'hidden' | 'veiled' | undefined} Veiled things show through, and cannot be reached.
+ *   Hidden ones come out when the page scrolls or a sheet is closed.
  */
 export function coverage(covers, element, layer, box) {
-  if (layer && Number(getComputedStyle(layer).zIndex) < 0 && isSunk(element, box)) return 'hidden';
+  if (layer && Number(getComputedStyle(layer).zIndex) < 0 && isSunk(element, box)) return 'buried';
   /** @type {'veiled' | undefined} */
   let veiled;
   for (const cover of covers) {
     const { left, top, right, bottom } = cover.box;
     if (left > box.left + 2 || top > box.top + 2 || right < box.right - 2 || bottom < box.bottom - 2) continue;
     if (!liesAbove(cover, element, layer, box)) continue;
-    if (cover.opaque) return 'hidden';
+    if (cover.opaque)
+      return climb(cover.element, (at) => /fixed|sticky/.test(getComputedStyle(at).position)) ? 'hidden' : 'buried';
     veiled = 'veiled';
   }
   return veiled;
+}
+
+/**
+ * Whether an element without text is more than empty space.
+ * @param {Element} element
+ * @returns {boolean}
+ */
+export function drawsSomething(element) {
+  if (!element.checkVisibility({ opacityProperty: true, visibilityProperty: true })) return false;
+  const style = getComputedStyle(element);
+  return (
+    !(element instanceof HTMLElement) ||
+    element.localName === 'img' ||
+    rgba(style.backgroundColor)[3] > 0 ||
+    `${style.backgroundImage} ${style.borderStyle} ${style.maskImage}` !== 'none none none' ||
+    ['::before', '::after'].some((pseudo) => getComputedStyle(element, pseudo).content !== 'none') ||
+    elementsOf(element).some(drawsSomething)
+  );
 }

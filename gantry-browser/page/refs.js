@@ -1,4 +1,5 @@
 // Refs, and what the model saw when it was given each one.
+import { listening } from './bridge.js';
 import { parentOf, queryDeep } from './dom.js';
 import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
 import { controlName, nameOf } from './names.js';
@@ -11,6 +12,7 @@ import { Refusal, quote, shorten } from './text.js';
  * @property {string} role
  * @property {string} name For plain content, its first text. Compared, and never shown.
  * @property {import('./rows.js').Surroundings} around
+ * @property {string} address Where a plain link leads.
  */
 
 /**
@@ -31,6 +33,7 @@ import { Refusal, quote, shorten } from './text.js';
 const TICK_PATIENCE = 1200;
 const RERENDER_PATIENCE = 300;
 const MOST_DEAD_ENTRIES = 2000;
+const NOTHING_AROUND = { row: null, texts: [], peers: [], captions: [] };
 
 /** The driver hands out numbers, so that they are unique across frames and pages. */
 export const numbering = { next: 0 };
@@ -69,17 +72,21 @@ let sweepAt = MOST_DEAD_ENTRIES;
 /**
  * @param {Element} element
  * @param {RowReader} reader
+ * @param {boolean} [byAddress] A plain link may be known by where it leads, which saves reading what is around it.
  * @param {string} [knownName]
  * @returns {Sight}
  */
-function sightOf(element, reader, knownName) {
+function sightOf(element, reader, byAddress, knownName) {
   const role = roleOf(element);
-  if (CONTROL_ROLES.has(role))
-    return { role, name: knownName ?? controlName(element, role), around: reader.read(element, false) };
+  const address = (onlyLeads(element) && element.getAttribute('href')) || '';
+  if (CONTROL_ROLES.has(role)) {
+    const around = byAddress && address ? NOTHING_AROUND : reader.read(element, false);
+    return { role, name: knownName ?? controlName(element, role), around, address };
+  }
   const texts = reader.texts(element);
   const name =
     nameOf(element, false) || (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
-  return { role, name: name ?? '', around: reader.read(element, true) };
+  return { role, name: name ?? '', around: reader.read(element, true), address };
 }
 
 /** @param {Element} element */
@@ -90,13 +97,29 @@ function pathOf(element) {
 }
 
 /** @param {Sight} sight */
-const signatureOf = ({ role, name, around }) => [role, name, ...around.texts, ...around.captions].join('\n');
+const signatureOf = ({ role, name, around, address }) =>
+  [role, name, address, ...around.texts, ...around.captions].join('\n');
+
+/**
+ * Whether all that `element` does is lead to an address, so that the address says what it is.
+ * @param {Element} element
+ */
+const onlyLeads = (element) =>
+  element.localName === 'a' &&
+  /^(?!#.?$|javascript:)./.test(element.getAttribute('href') ?? '') &&
+  !listening.has(element) &&
+  !element.closest('tr, [role=row], dialog, [role=dialog], [onclick]');
 
 /** One showing of the page to the model. */
 export class Look {
   constructor() {
     this.number = ++looks;
     this.reader = new RowReader();
+    /**
+     * The names that only one link in the view has.
+     * @type {Set<string>}
+     */
+    this.loneLinks = new Set();
     /** @type {typeof lastSignatures} */
     this.signatures = new Map();
   }
@@ -111,7 +134,8 @@ export class Look {
   ref(element, role, name, isOwnName = false) {
     let entry = entryOfElement.get(element);
     if (entry?.lastLook === this.number) return entry.id;
-    const sight = sightOf(element, this.reader, isOwnName ? name : undefined);
+    const byAddress = this.loneLinks.has(name) && (!entry || entry.sight.around === NOTHING_AROUND);
+    const sight = sightOf(element, this.reader, byAddress, isOwnName ? name : undefined);
     const signature = signatureOf(sight);
     if (entry && entry.sight.name === sight.name && isRecycled(entry.sight.around, sight.around)) {
       entry.recycled = true;
@@ -184,7 +208,7 @@ export function mention(element) {
  */
 function mismatch(entry, element, reader) {
   const was = entry.sight;
-  const now = sightOf(element, reader);
+  const now = sightOf(element, reader, was.around === NOTHING_AROUND);
   const renamed = () =>
     CONTROL_ROLES.has(now.role) ? `now reads ${now.role} ${quote(shorten(now.name, 60))}` : 'now shows other text';
   const byName = CONTROL_ROLES.has(was.role)
@@ -195,6 +219,7 @@ function mismatch(entry, element, reader) {
   /** @type {[import('./drift.js').Drift, () => string][]} */
   const checks = [
     [was.role === now.role ? byName : 'other', renamed],
+    [!was.address || was.address === element.getAttribute('href') ? 'same' : 'other', () => 'now leads somewhere else'],
     [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
     [
       captionDrift(was.around, now.around, entry.ticks),
@@ -258,7 +283,9 @@ export function verified(entry) {
  * @param {Entry} entry
  */
 export const movedRow = (entry) =>
-  entry.element.isConnected && isRecycled(entry.sight.around, sightOf(entry.element, new RowReader()).around);
+  entry.element.isConnected &&
+  entry.sight.around.texts.length > 0 &&
+  isRecycled(entry.sight.around, sightOf(entry.element, new RowReader()).around);
 
 /**
  * Accepts what our own action did to a row as seen, so that the turn's next call can act in it too.

@@ -1,4 +1,5 @@
 // Roles, as Chromium's accessibility tree gives them.
+import { listening } from './bridge.js';
 
 /** @param {string} list */
 export const wordSet = (list) => new Set(list.split(' '));
@@ -65,7 +66,9 @@ const TAG_ROLES = new Map([
 function nativeRole(element) {
   const tag = element.localName;
   if (tag === 'a' || tag === 'area') {
-    return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : '';
+    return ['href', 'xlink:href', 'onclick'].some((name) => element.hasAttribute(name)) || listening.has(element)
+      ? 'link'
+      : '';
   }
   if (tag === 'summary') return element.parentElement?.localName === 'details' ? 'button' : '';
   if (element instanceof HTMLInputElement) return element.list ? 'combobox' : (INPUT_ROLES[element.type] ?? 'textbox');

@@ -11,6 +11,7 @@ import { isPassword } from './values.js';
  * @property {string[]} texts The row's texts, in order.
  * @property {string[][]} peers The texts of the rows around it.
  * @property {string[]} captions The heading above, and the text that leads the enclosing card or dialog.
+ * @property {boolean} [asks] The target answers a dialog's question.
  */
 
 const MOST_TEXTS = 24;
@@ -132,7 +133,11 @@ export class RowReader {
     return this.peersOf(element).some((peer) => {
       if (kind && peer.classList[0] === kind)
         return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);
-      if (label) return this.texts(peer).includes(label);
+      if (label)
+        return (
+          (element === target || peer.localName.includes('-') || !!peer.querySelector(target.localName)) &&
+          this.texts(peer).includes(label)
+        );
       return !kind && peer.childElementCount === element.childElementCount && !!peer.querySelector(target.localName);
     });
   }
@@ -146,7 +151,7 @@ export class RowReader {
     const own = from === target ? 1 : this.texts(target).length;
     for (let at = from, depth = 0; at && at !== document.body && depth < 10; at = parentOf(at), depth++) {
       if (at.matches(DIALOG)) break;
-      if (this.texts(at).length > own && this.isRow(at, target)) return at;
+      if (this.isRow(at, target) && this.texts(at).length > own) return at;
     }
     return null;
   }
@@ -226,6 +231,6 @@ export class RowReader {
     const dialog = target.closest(DIALOG);
     const message = dialog && !dialog.querySelector('input, select, textarea') ? this.texts(dialog).slice(0, 4) : [];
     captions.push(mayBeRow ? '' : this.lead(target), ...message);
-    return { row: null, texts: [], peers: [], captions };
+    return { row: null, texts: [], peers: [], captions, asks: message.length > 0 };
   }
 }

@@ -15,9 +15,9 @@ import {
   viewportBox,
   widthOf,
 } from './dom.js';
-import { FAINTEST, blend, coverage, cutOut, legible, opacityOf, rgba } from './paint.js';
+import { FAINTEST, blend, coverage, cutOut, drawsSomething, legible, opacityOf, rgba } from './paint.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
-import { generatedText, isLargeDocument, strayFinder } from './styles.js';
+import { Strays, generatedText, isLargeDocument, mayGenerate } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -47,6 +47,7 @@ import { secretIn } from './values.js';
  * @property {number} opacity
  * @property {number[]} backdrop
  * @property {Element | null} layer
+ * @property {boolean} [afloat] Inside something out of the flow that has no background of its own.
  * @property {boolean} pointer The cursor is already a hand.
  * @property {Seen[]} out
  */
@@ -60,6 +61,7 @@ const KEPT_ROLES = wordSet(
 const SHADOW_HOSTS = wordSet(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span',
 );
+const LONG_RUN = 60;
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
@@ -102,6 +104,15 @@ export const scrollsViewport = (element) =>
   (element === document.body && getComputedStyle(document.documentElement).overflow === 'visible');
 
 /**
+ * Whether a person is kept from scrolling the page along an axis.
+ * @param {'overflowX' | 'overflowY'} overflow
+ */
+export const isPageLocked = (overflow) =>
+  [document.documentElement, document.body].some(
+    (at) => at && scrollsViewport(at) && /hidden|clip/.test(getComputedStyle(at)[overflow]),
+  );
+
+/**
  * All that scrolling can bring into `box`.
  * @param {Element} scroller
  * @param {Box} box
@@ -115,12 +126,35 @@ function reachOf(scroller, box) {
   return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
 }
 
+/**
+ * The box of a block that stands in the flow, where each lies below the last.
+ * @param {Node | undefined} node
+ */
+function flowBoxOf(node) {
+  if (!(node instanceof Element)) return undefined;
+  const { display, position, float, transform, top } = getComputedStyle(node);
+  const unmoved =
+    (position === 'static' || (position === 'relative' && top === '0px')) && float === 'none' && transform === 'none';
+  return unmoved && /^(block|flex|grid|list-item|table|table-row)$/.test(display) && node.checkVisibility()
+    ? boxOf(node)
+    : undefined;
+}
+
+/**
+ * Whether a control that shows no text has nothing but that text to be seen by.
+ * @param {Seen} control
+ */
+const isUnseenLink = ({ element, role }) =>
+  (role === 'link' || role === 'button') &&
+  childrenOf(element).some((child) => child instanceof Text && child.data.trim()) &&
+  !drawsSomething(element);
+
 class Scan {
   /** @param {Box | null} view The part of the viewport to cover, or null for the whole page. */
   constructor(view) {
     this.whole = !view;
     this.view = view ?? viewportBox();
-    this.holdsStray = strayFinder(this.view);
+    this.strays = new Strays(this.view);
     this.range = new Range();
     this.run = 0;
     /** Whether anything may lie over anything else. */
@@ -192,10 +226,13 @@ class Scan {
     else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
     const showing =
       visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
-    if (showing && position !== 'static') {
+    if (outOfFlow) setting.afloat = true;
+    // A sheet is often a see-through positioned wrapper around a plain opaque block.
+    if (showing && (position !== 'static' || (setting.afloat && !inline && fill[3] > 0.95))) {
       this.layered = true;
       const opaque =
         opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
+      if (opaque) setting.afloat = false;
       if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
         this.covers.push({ element, box: shown, opaque, above: new Map() });
       }
@@ -203,10 +240,11 @@ class Scan {
     const seen = showing ? this.classify(element, role, style, shown, scrolls, setting) : undefined;
     if (seen) setting.out = seen.children;
     const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
-    if (!closed && !(role === 'textbox' && secretIn(element)) && (inline || style.contentVisibility !== 'hidden')) {
+    if (!closed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden')) {
       this.content(element, style, showing ? shown : undefined, setting);
     }
-    if (seen && !roomy(shown) && !seen.children.length && !this.hasDrawnChild(element, clip)) outer.out.pop();
+    if (seen && !seen.children.length && (roomy(shown) ? isUnseenLink(seen) : !this.hasDrawnChild(element, clip)))
+      outer.out.pop();
     if (breaks) this.run++;
   }
 
@@ -229,7 +267,47 @@ class Scan {
     if (!before && box.top <= view.bottom && box.left <= view.right) return false;
     if (box.left === 0 && box.right === 0 && box.top === 0 && box.bottom === 0) return false;
     const spills = before && box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left;
-    return !spills && !this.holdsStray(element);
+    return !spills && !this.strays.areIn(element);
+  }
+
+  /**
+   * The children of `element`. Of a long run of blocks, those far from the view are left out unmeasured.
+   * @param {Element} element
+   * @param {CSSStyleDeclaration} style
+   */
+  childrenNearView(element, style) {
+    const children = childrenOf(element);
+    if (this.whole || children.length < LONG_RUN || !/^(block|table-row-group)$/.test(style.display)) return children;
+    const strays = style.columnCount === 'auto' && style.columnWidth === 'auto' && this.strays.known();
+    if (!strays || rootOf(element) || !document.contains(element)) return children;
+    /**
+     * The first place at which a block in the flow lies past `edge`, by bisection. Any other child
+     * says nothing about its neighbours, and is judged by the nearest block on the safe side.
+     * @param {(box: Box) => boolean} isPast
+     * @param {1 | -1} safeSide
+     */
+    const firstPast = (isPast, safeSide) => {
+      let [low, high] = [0, children.length];
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        const box = [0, 1, 2, 3].reduce(
+          (found, step) => found ?? flowBoxOf(children[middle + step * safeSide]),
+          /** @type {Box | undefined} */ (undefined),
+        );
+        if (box ? isPast(box) : safeSide > 0) high = middle;
+        else low = middle + 1;
+      }
+      return low;
+    };
+    // In prose, a float can hang down from far above.
+    const start = element.matches('tbody, ul, ol') ? firstPast((box) => box.bottom >= this.view.top, 1) : 0;
+    const end = firstPast((box) => box.top > this.view.bottom, -1);
+    return children.filter(
+      (child, at) =>
+        (at >= start && at < end) ||
+        strays.has(/** @type {Element} */ (child)) ||
+        /** @type {Element} */ (child).localName?.includes('-'),
+    );
   }
 
   /**
@@ -323,10 +401,11 @@ class Scan {
    */
   content(element, style, shown, setting) {
     const folded = element instanceof HTMLDetailsElement && !element.open;
-    if (shown) this.generated(element, '::before', shown, setting);
+    const generates = shown && mayGenerate(element);
+    if (generates) this.generated(element, '::before', shown, setting);
     /** @type {boolean | undefined} */
     let readable;
-    for (const child of childrenOf(element)) {
+    for (const child of this.childrenNearView(element, style)) {
       if (child instanceof Element) {
         if (!folded || child.localName === 'summary') this.element(child, setting);
       } else if (child instanceof Text && !folded && readable !== false) {
@@ -346,7 +425,7 @@ class Scan {
         this.add(element, 'text', box, setting, data).preformatted = style.whiteSpaceCollapse !== 'collapse';
       }
     }
-    if (shown) this.generated(element, '::after', shown, setting);
+    if (generates) this.generated(element, '::after', shown, setting);
   }
 
   /**
@@ -405,7 +484,8 @@ class Scan {
    */
   rootSetting(out) {
     const scroller = document.scrollingElement ?? document.documentElement;
-    const clip = this.whole ? reachOf(scroller, this.view) : this.view;
+    const reach = this.whole ? reachOf(scroller, this.view) : this.view;
+    const clip = isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
     const scheme = getComputedStyle(document.documentElement).colorScheme;
     const dark =
       scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
@@ -418,16 +498,17 @@ class Scan {
    * @param {Seen[]} list
    * @returns {Seen[]}
    */
-  uncover(list) {
+  uncover(list, inControl = false) {
     return list.filter((seen) => {
-      seen.children = this.uncover(seen.children);
       const isControl = CONTROL_ROLES.has(seen.role);
+      seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
       const own = (/** @type {import('./paint.js').Cover} */ cover) =>
         [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
       const covers = isControl ? this.covers.filter((cover) => !isDecoration(cover, seen, own)) : this.covers;
       const state = coverage(covers, seen.element, seen.layer, seen.box);
       seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, seen.element));
-      return this.whole || state !== 'hidden' || seen.children.length > 0;
+      if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
+      return !state || state === 'veiled' || seen.children.length > 0;
     });
   }
 }

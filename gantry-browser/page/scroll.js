@@ -3,7 +3,7 @@ import { partInSight } from './aim.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
 import { whereShown } from './find.js';
 import { Look, entryOf, verified } from './refs.js';
-import { flattened, scan, scrollAxes, scrollsViewport } from './scan.js';
+import { flattened, isPageLocked, scan, scrollAxes, scrollsViewport } from './scan.js';
 
 /** @typedef {'up' | 'down' | 'left' | 'right'} Direction */
 
@@ -25,9 +25,7 @@ function scrollerFor(id, axis) {
   }
   const pageScrolls =
     axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;
-  const locked = [document.documentElement, document.body].some(
-    (at) => at && getComputedStyle(at).overflowY === 'hidden',
-  );
+  const locked = isPageLocked('overflowY');
   if (pageScrolls && !locked && !document.querySelector(':modal')) return page;
   const inner = flattened(scan(viewportBox())).filter((seen) => seen.scrolls && !seen.covered && scrolls(seen.element));
   return inner.sort((a, b) => areaOf(b.box) - areaOf(a.box))[0]?.element ?? page;

@@ -1,5 +1,5 @@
 // Waits for what an action, or the page's loading, has set going, and for nothing else.
-import { shorten, tidy } from './text.js';
+import { BUSY_WORDS, shorten, tidy } from './text.js';
 import { holds, viewportBox } from './dom.js';
 import { flattened, scan } from './scan.js';
 import { movesThings } from './aim.js';
@@ -16,7 +16,6 @@ const MOST_WAIT = 5000;
 const REPLY_WAIT = 500;
 /** How long images and the like get, once the document is parsed. */
 const LOAD_WAIT = 1000;
-const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
 const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
 
 const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
@@ -74,6 +73,14 @@ const noteScroll = () => (watching.stirred = true);
   if (event.downloadRequest !== null) watching.download = true;
 });
 
+/**
+ * A shadow tree's changes are seen only by watching it too.
+ * @param {Node} root
+ */
+export function watchTree(root) {
+  mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
+}
+
 /** Starts to put new work down to the action that is about to happen. */
 export function watch() {
   const now = performance.now();
@@ -92,7 +99,7 @@ export function watch() {
     download: false,
     oldAnimations: new Set(document.getAnimations()),
   });
-  mutations.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  watchTree(document);
   addEventListener('scroll', noteScroll, { capture: true, passive: true });
   addEventListener('hashchange', noteScroll);
   tellHook('watch');

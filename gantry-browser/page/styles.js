@@ -3,11 +3,85 @@ import { boxOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
-/** Below this many elements, measuring them all is as quick as reading the style sheets. */
-const SMALL_DOCUMENT = 400;
+/**
+ * @typedef {object} Selectors
+ * @property {string[]} placed Of elements that may be drawn far from their parents.
+ * @property {string[]} generating Of elements that may have text in a `::before` or `::after`.
+ */
+
+/** Below this many elements, measuring them all is as quick as asking the style sheets. */
+const SMALL_DOCUMENT = 300;
+const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog', '[popover]'];
 const allElements = document.getElementsByTagName('*');
 
 export const isLargeDocument = () => allElements.length > 3000;
+
+/**
+ * @param {CSSRuleList} rules
+ * @param {Selectors} found
+ */
+function collectSelectors(rules, found, parent = ':root') {
+  for (const rule of rules) {
+    const { selectorText, style, cssRules, styleSheet } = /** @type {CSSStyleRule & CSSImportRule} */ (rule);
+    const selector = selectorText?.replaceAll('&', `:is(${parent})`) ?? parent;
+    const position = style?.position;
+    // With no offset, an absolute element stays by its parent, unless another utility class gives one.
+    const offset = position === 'absolute' && (style.top || style.bottom || style.inset || style.length === 1);
+    if (offset || (position && /fixed|sticky|var/.test(position))) {
+      const parts = selector.includes('(') ? [selector] : selector.split(', ');
+      found.placed.push(...parts.filter((part) => part.includes(', ') || !part.includes('::')));
+    }
+    if (selector.includes('::') && /"[^"]|attr|var/.test(style?.content ?? '')) {
+      found.generating.push(selector.replace(/(^|[\s>+~])(?=::)/g, '$1*').replace(/::[\w-]+/g, ''));
+    }
+    const inner = cssRules ?? styleSheet?.cssRules;
+    if (inner?.length) collectSelectors(inner, found, selector);
+  }
+  return found;
+}
+
+/** @type {WeakMap<CSSStyleSheet, Selectors & {rules: number}>} */
+const sheetIndex = new WeakMap();
+
+/** @returns {{placed: Set<string>, generating: string} | null} Null if a sheet cannot be read. */
+function readSheets() {
+  try {
+    const all = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
+      let entry = sheetIndex.get(sheet);
+      if (entry?.rules !== sheet.cssRules.length) {
+        entry = { rules: sheet.cssRules.length, ...collectSelectors(sheet.cssRules, { placed: [], generating: [] }) };
+        sheetIndex.set(sheet, entry);
+      }
+      return entry;
+    });
+    const placed = new Set([...PLACED_WITHOUT_A_SHEET, ...all.flatMap((entry) => entry.placed)]);
+    return { placed, generating: `:is(${all.flatMap((entry) => entry.generating).join()})` };
+  } catch {
+    return null; // A sheet from another origin keeps its rules to itself.
+  }
+}
+
+/** @type {ReturnType<typeof readSheets> | undefined} */
+let sheetsNow;
+
+/** The sheets' selectors, read once for each task: the page cannot change them in the middle of one. */
+function sheets() {
+  if (sheetsNow === undefined) {
+    sheetsNow = readSheets();
+    queueMicrotask(() => (sheetsNow = undefined));
+  }
+  return sheetsNow;
+}
+
+/**
+ * Whether `element` may have a `::before` or `::after` with text.
+ * @param {Element} element
+ */
+export function mayGenerate(element) {
+  const generating = sheets()?.generating;
+  if (!generating || element.getRootNode() !== document || element.localName.includes('-')) return true;
+  return generating !== ':is()' && element.matches(generating);
+}
 
 /**
  * The text of a `::before` or `::after`.
@@ -19,83 +93,66 @@ export function generatedText(element, pseudo) {
   const { content } = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
   const strings = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').matchAll(/"((?:[^"\\]|\\.)*)"|\/.*/g);
-  const unescape = (/** @type {string} */ _, /** @type {string} */ hex, /** @type {string} */ plain) =>
-    plain ?? String.fromCodePoint(parseInt(hex, 16));
+  /** @type {(escape: string, hex: string, plain?: string) => string} */
+  const unescape = (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16));
   const text = [...strings]
     .map((string) => (string[1] ?? '').replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape))
     .join('');
   return text && style.display !== 'inline' ? ` ${text} ` : text;
 }
 
-/** @type {WeakMap<CSSStyleSheet, {rules: number, selectors: string[]}>} */
-const sheetIndex = new WeakMap();
-
-/**
- * Collects the selectors of the rules that take an element out of the flow.
- * @param {CSSRuleList} rules
- * @param {string[]} selectors
- */
-function collectPositioned(rules, selectors, parent = ':root') {
-  for (const rule of rules) {
-    const { selectorText, style, cssRules, styleSheet } = /** @type {CSSStyleRule & CSSImportRule} */ (rule);
-    const selector = selectorText?.replaceAll('&', `:is(${parent})`) ?? parent;
-    if (style && /fixed|absolute|var/.test(style.position)) {
-      const parts = selector.includes('(') ? [selector] : selector.split(', ');
-      selectors.push(...parts.filter((part) => part.includes(', ') || !part.includes('::')));
-    }
-    const inner = cssRules ?? styleSheet?.cssRules;
-    if (inner?.length) collectPositioned(inner, selectors, selector);
+/** Finds what is drawn in the view although its ancestors lie outside: a banner fixed in a far footer. */
+export class Strays {
+  /** @param {Box} view */
+  constructor(view) {
+    this.view = view;
+    /** @type {Set<Element> | null | undefined} */
+    this.found = undefined;
   }
-  return selectors;
-}
 
-/** @returns {Element[] | undefined} Every element that may be out of the flow, if the sheets can be read. */
-function positionedBySheets() {
-  const selectors = new Set(['[style*="position"]', 'dialog', '[popover]']);
-  try {
-    for (const sheet of [...document.styleSheets, ...document.adoptedStyleSheets]) {
-      let entry = sheetIndex.get(sheet);
-      if (entry?.rules !== sheet.cssRules.length) {
-        entry = { rules: sheet.cssRules.length, selectors: collectPositioned(sheet.cssRules, []) };
-        sheetIndex.set(sheet, entry);
-      }
-      for (const selector of entry.selectors) selectors.add(selector);
-    }
-    return [...selectors].flatMap((selector) => [...document.querySelectorAll(selector)]);
-  } catch {
-    return undefined; // A sheet from another origin keeps its rules to itself.
-  }
-}
-
-/**
- * Finds what is drawn in `view` although its ancestors lie outside: a banner fixed in a far footer.
- * @param {Box} view
- * @returns {(element: Element) => boolean} Whether an element outside the view holds such a thing.
- */
-export function strayFinder(view) {
   /** @param {Element} element */
-  const inView = (element) => roomy(overlap(boxOf(element), view));
-  /** @type {(element: Element) => boolean} */
-  const search = (element) => {
-    return elementsOf(element).some((child) => inView(child) || search(child));
-  };
-  /** @type {Set<Element> | null | undefined} */
-  let holders;
-  const findHolders = () => {
-    const positioned = allElements.length > SMALL_DOCUMENT && positionedBySheets();
-    if (!positioned) return null;
-    /** @type {Set<Element>} */
-    const found = new Set();
-    for (const stray of positioned) {
-      if (!inView(stray)) continue;
-      for (let at = parentOf(stray); at && !found.has(at); at = parentOf(at)) found.add(at);
+  inView(element) {
+    return roomy(overlap(boxOf(element), this.view));
+  }
+
+  /** The placed elements in view with their ancestors, or null if they have to be searched for. */
+  known() {
+    if (this.found !== undefined) return this.found;
+    const placed = allElements.length > SMALL_DOCUMENT && sheets()?.placed;
+    if (!placed) return (this.found = null);
+    this.found = new Set();
+    try {
+      for (const selector of placed) {
+        for (const stray of document.querySelectorAll(selector)) {
+          if (this.found.has(stray) || !this.inView(stray)) continue;
+          for (let at = /** @type {Element | null} */ (stray); at && !this.found.has(at); at = parentOf(at))
+            this.found.add(at);
+        }
+      }
+    } catch {
+      this.found = null; // A selector that only a style sheet can hold.
     }
-    return found;
-  };
-  return (element) => {
-    if (holders === undefined) holders = findHolders();
-    if (holders?.has(element)) return true;
+    return this.found;
+  }
+
+  /**
+   * Whether an element outside the view holds something that is in it.
+   * @param {Element} element
+   */
+  areIn(element) {
+    const known = this.known();
     // The document's sheets say nothing about shadow trees.
-    return (!holders || rootOf(element) !== undefined || !document.contains(element)) && search(element);
-  };
+    return (
+      known?.has(element) ||
+      ((!known || rootOf(element) !== undefined || !document.contains(element)) && this.search(element))
+    );
+  }
+
+  /**
+   * @param {Element} element
+   * @returns {boolean}
+   */
+  search(element) {
+    return elementsOf(element).some((child) => this.inView(child) || this.search(child));
+  }
 }

@@ -47,6 +47,9 @@ const folded = (text) => text.normalize('NFKC').toLowerCase().replace(/[‘’]/
 /** @param {string} text */
 const undecorated = (text) => text.replace(/^[^\p{L}\p{N}]+\s|[\s:*…›»→▾▼]+$|\.{3}$/gu, '');
 
+/** What a page says while it works. */
+export const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
+
 /** How well a text matches what was asked for. Higher is better. */
 export const Match = { none: 0, inNumber: 1, inWord: 2, words: 3, loosely: 4, exactly: 5 };
 

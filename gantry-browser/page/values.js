@@ -107,7 +107,7 @@ export function optionList(select, most) {
 
 /** @param {HTMLOptionElement} option */
 export const isOffered = (option) =>
-  !option.closest('option[hidden], optgroup[hidden]') && option.style.display !== 'none';
+  !option.closest('option[hidden], optgroup[hidden]') && getComputedStyle(option).display !== 'none';
 
 /**
  * The words that follow a control's name on its line.

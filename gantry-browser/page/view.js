@@ -3,7 +3,7 @@ import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } f
 import { isText, outline } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES } from './roles.js';
-import { scan } from './scan.js';
+import { isPageLocked, scan, scrollsViewport } from './scan.js';
 import { quote, shorten } from './text.js';
 import { statesOf } from './values.js';
 
@@ -20,7 +20,7 @@ const SMALLEST_CANVAS = 64 * 64;
 export function beyond(scroller) {
   const { scrollTop, scrollLeft, clientHeight, clientWidth } = scroller;
   const spareY = scroller.scrollHeight - clientHeight;
-  const spareX = scroller.scrollWidth - clientWidth;
+  const spareX = scrollsViewport(scroller) && isPageLocked('overflowX') ? 0 : scroller.scrollWidth - clientWidth;
   // A reversed scroller counts back from its end.
   const above = scrollTop < 0 ? spareY + scrollTop : scrollTop;
   const left = scrollLeft < 0 ? spareX + scrollLeft : scrollLeft;
@@ -55,6 +55,18 @@ export function refLine(look, seen, role, name) {
   if (seen.scrolls) words.push(`(${beyond(seen.element)})`);
   if (seen.covered) words.push('covered');
   return { id, line: words.join(' ') };
+}
+
+/**
+ * @param {Item[]} items
+ * @param {Map<string, number>} counts
+ */
+function countLinks(items, counts) {
+  for (const { role, name, children } of items) {
+    if (role === 'link') counts.set(name, (counts.get(name) ?? 0) + 1);
+    countLinks(children, counts);
+  }
+  return counts;
 }
 
 class Writer {
@@ -134,7 +146,9 @@ class Writer {
  */
 export function view(part, withMarks) {
   const writer = new Writer();
-  writer.write(outline(scan(overlap(part ?? viewportBox(), viewportBox()))), '', false);
+  const items = outline(scan(overlap(part ?? viewportBox(), viewportBox())));
+  for (const [name, count] of countLinks(items, new Map())) if (count === 1) writer.look.loneLinks.add(name);
+  writer.write(items, '', false);
   writer.look.finish();
   const outside = document.scrollingElement && beyond(document.scrollingElement);
   if (outside) writer.lines.push(`(${outside})`);

@@ -163,10 +163,6 @@ impl Process {
         self.scratch.path()
     }
 
-    pub fn id(&self) -> Option<u32> {
-        self.child.id()
-    }
-
     /// Why a Chromium that never answered has exited.
     pub async fn last_words(&mut self) -> String {
         let status = self.exit_within(Duration::from_secs(3)).await;
@@ -199,6 +195,7 @@ impl Process {
     fn signal(&self) {
         #[cfg(unix)]
         if let Some(group) = self
+            .child
             .id()
             .and_then(|id| rustix::process::Pid::from_raw(id.cast_signed()))
         {

@@ -106,18 +106,22 @@ impl Page {
     /// The world that `target` is in, if that is still there to act on.
     pub(super) async fn world_of(&self, target: Ref) -> Result<Arc<World>> {
         let current = self.main_world().await?;
-        let Some(world) = self.refs.world_of(target) else {
+        if target.0 >= self.refs.next() {
             return Err(Error::refused(format!(
                 "There is no {target} on this page. Use a ref from the latest view, or browser_find."
+            )));
+        }
+        let world = self
+            .refs
+            .world_of(target)
+            .filter(|world| self.scene.state().frame_of(world).is_some());
+        let Some(world) = world else {
+            return Err(Error::refused(format!(
+                "{target} was on a page that is gone. Nothing was done. Observe again."
             )));
         };
         let elsewhere = {
             let state = self.scene.state();
-            if state.frame_of(&world).is_none() {
-                return Err(Error::refused(format!(
-                    "{target} was on a page that is gone. Nothing was done. Observe again."
-                )));
-            }
             state
                 .tab(&world.tab)
                 .filter(|tab| tab.id != current.tab)

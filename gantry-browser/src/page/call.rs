@@ -6,6 +6,7 @@ use std::time::Duration;
 use chromiumoxide_cdp::cdp::browser_protocol::dom::{
     BackendNodeId, DescribeNodeParams, ResolveNodeParams,
 };
+use chromiumoxide_cdp::cdp::browser_protocol::dom_debugger::GetEventListenersParams;
 use chromiumoxide_cdp::cdp::browser_protocol::page::StopLoadingParams;
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, ExecutionContextId, ReleaseObjectGroupParams,
@@ -128,6 +129,10 @@ impl Page {
         self.scene.check_origin(world)?;
         let _turn = self.refs.turn.lock().await;
         let mut envelope = self.ask_in_turn(world, method, args.clone()).await?;
+        if envelope["unheard"] == true {
+            self.catch_up_on_listeners(world).await?;
+            envelope = self.ask_in_turn(world, method, args.clone()).await?;
+        }
         for _ in 0..MOST_NESTING {
             if envelope["suspects"] != true || !self.open_closed_roots(world).await? {
                 break;
@@ -156,13 +161,46 @@ impl Page {
         let roots: Vec<_> = roots
             .filter_map(|root| root["backendNodeId"].as_i64())
             .collect();
-        for root in &roots {
-            let root = self.resolve(world, *root).await?;
-            self.ask_about::<()>(world, "adopt", &root, Value::Null)
-                .await?;
-        }
-        self.release_handles(world);
+        self.adopt(world, roots.clone()).await;
         Ok(!roots.is_empty())
+    }
+
+    async fn catch_up_on_listeners(&self, world: &World) -> Result<()> {
+        const PRESSES: [&str; 4] = ["click", "dblclick", "mousedown", "pointerdown"];
+        drop(self.tell(world, "caughtUp", json!([])));
+        let document = self.handle(world, "document", Ref(0)).await?;
+        let everywhere = GetEventListenersParams {
+            depth: Some(-1),
+            pierce: Some(true),
+            ..GetEventListenersParams::new(document)
+        };
+        let listed = self.command(world, everywhere).await?;
+        let presses = listed["listeners"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|listener| PRESSES.contains(&text_of(&listener["type"])));
+        let nodes: Vec<_> = presses
+            .filter_map(|listener| listener["backendNodeId"].as_i64())
+            .collect();
+        self.adopt(world, nodes).await;
+        Ok(())
+    }
+
+    /// Hands the page script closed shadow roots, or elements with listeners, that only Chromium knew of.
+    async fn adopt(&self, world: &World, nodes: Vec<i64>) {
+        let adopt = |node| async move {
+            self.ask_about::<()>(
+                world,
+                "adopt",
+                &self.resolve(world, node).await?,
+                Value::Null,
+            )
+            .await
+        };
+        // One that has left the page meanwhile does not matter.
+        futures_util::future::join_all(nodes.into_iter().map(adopt)).await;
+        self.release_handles(world);
     }
 
     /// A handle on a node, in our world.

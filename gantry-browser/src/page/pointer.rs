@@ -262,10 +262,11 @@ impl Page {
         let goal = self.goal(spot).await?;
         let (action, aimed) = self.press_on(&goal, click).await?;
         if let Some(options) = aimed.options {
-            return Err(Error::refused(format!(
-                "{} is a list. Use browser_select with one of {options}.",
+            // Its popup is outside the page, so what it would show is told instead.
+            return Ok(format!(
+                "{} offers {options}. Choose with browser_select.",
                 aimed.title
-            )));
+            ));
         }
         let remarks = action.settle().await?;
         action.leave_focus(goal.element, false);

@@ -1,10 +1,9 @@
 //! Ref numbers: unique across frames and documents, and never reused.
 
-use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use serde::{Deserialize, Serialize};
 
@@ -40,9 +39,6 @@ impl FromStr for Ref {
     }
 }
 
-/// Older refs than these are only ever refused, and a document that still shows one renumbers it.
-const MOST_RANGES: usize = 4096;
-
 pub(super) struct Refs {
     ledger: Mutex<Ledger>,
     /// Held by the one call that may hand out numbers.
@@ -51,7 +47,7 @@ pub(super) struct Refs {
 
 struct Ledger {
     next: u64,
-    ranges: VecDeque<(Range<u64>, Arc<World>)>,
+    ranges: Vec<(Range<u64>, Weak<World>)>,
 }
 
 impl Refs {
@@ -59,7 +55,7 @@ impl Refs {
         Self {
             ledger: Mutex::new(Ledger {
                 next: first.max(1),
-                ranges: VecDeque::new(),
+                ranges: Vec::new(),
             }),
             turn: tokio::sync::Mutex::new(()),
         }
@@ -76,7 +72,7 @@ impl Refs {
             .ranges
             .iter()
             .rev()
-            .find(|(_, owner)| Arc::ptr_eq(owner, world));
+            .find(|(_, owner)| owner.as_ptr() == Arc::as_ptr(world));
         [ledger.next, last.map_or(0, |(range, _)| range.end)]
     }
 
@@ -85,13 +81,13 @@ impl Refs {
         if next <= ledger.next {
             return;
         }
-        match ledger.ranges.back_mut() {
-            Some((range, owner)) if Arc::ptr_eq(owner, world) => range.end = next,
-            _ => ledger.ranges.push_back((ledger.next..next, world.clone())),
+        match ledger.ranges.last_mut() {
+            Some((range, owner)) if owner.as_ptr() == Arc::as_ptr(world) => range.end = next,
+            _ => ledger
+                .ranges
+                .push((ledger.next..next, Arc::downgrade(world))),
         }
-        if ledger.ranges.len() > MOST_RANGES {
-            ledger.ranges.pop_front();
-        }
+        ledger.ranges.retain(|(_, owner)| owner.strong_count() > 0);
         ledger.next = next;
     }
 
@@ -102,6 +98,6 @@ impl Refs {
             .iter()
             .rev()
             .find(|(range, _)| range.contains(&target.0))
-            .map(|(_, world)| world.clone())
+            .and_then(|(_, world)| world.upgrade())
     }
 }

@@ -206,7 +206,8 @@ impl Page {
     async fn tab_called(&self, wanted: &str) -> Result<TabInfo> {
         let tabs = self.tabs().await;
         let lower = wanted.trim().to_lowercase();
-        let tests: [&(dyn Fn(usize, &TabInfo) -> bool + Sync); 5] = [
+        type Test<'a> = &'a (dyn Fn(usize, &TabInfo) -> bool + Sync);
+        let tests: [Test<'_>; 5] = [
             &|_, tab| tab.title == wanted || tab.url == wanted,
             &|_, tab| tab.title.to_lowercase() == lower,
             &|at, _| lower.trim_start_matches('#').parse() == Ok(at + 1),

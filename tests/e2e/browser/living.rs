@@ -113,8 +113,8 @@ fn a_profile_keeps_sign_ins_and_a_batch_starts_each_row_from_a_copy() {
     let (site, bench) = (Site::start(), workbench());
     let url = site.page(
         "<input aria-label=Row onchange=\"fetch('/slow?seen=' + value + ' ' + document.cookie + ' ' + localStorage.token);
-          document.cookie = localStorage.token = 'row=' + value\">
-        <button onclick=\"document.cookie = 'session=1'; localStorage.token = 'kept'\">Sign in</button>",
+          document.cookie = localStorage.token = 'row=' + value + '; path=/'\">
+        <button onclick=\"document.cookie = 'session=1; path=/'; localStorage.token = 'kept'\">Sign in</button>",
     );
     let definition = tables(&format!("profile_dir = \"profile\"\nurl = \"{url}\""));
     let mut first = Driver::start(&bench, &definition);
