@@ -15,6 +15,7 @@ type Topic = (&'static str, fn() -> Result<()>);
 #[rustfmt::skip]
 const TOPICS: &[Topic] = &[
     ("browser", web::browser::run),
+    ("names", web::names::run),
     ("cost", web::cost::run),
     ("loop", engine::run),
     ("batch", web::batch::run),

@@ -9,7 +9,9 @@
 
   // A detached node that both worlds hold. Events on it are invisible to the page.
   const channel = document.createElement('i');
-  if (window.dispatchEvent(carrying('gantry-hook', channel))) return;
+  const greet = () => !apply(dispatch, window, [carrying('gantry-hook', channel)]);
+  // A new popup is paused and hears no events, so there the greeting has to wait for first use.
+  let greeted = greet();
 
   /**
    * A range is the one event field that takes any node across worlds without retargeting it.
@@ -22,7 +24,11 @@
   }
 
   /** @param {Event} event */
-  const tell = (event) => apply(dispatch, channel, [event]);
+  function tell(event) {
+    if (!greeted) greet();
+    greeted = true;
+    apply(dispatch, channel, [event]);
+  }
 
   /**
    * @param {any} owner

@@ -160,4 +160,4 @@ function call(method, numbers, args) {
   }
 }
 
-Object.assign(globalThis, { gantry: { call, handles, document } });
+Object.assign(globalThis, { gantry: { call, handles } });

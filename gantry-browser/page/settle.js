@@ -21,6 +21,8 @@ const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spin
 const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
 
 const watching = {
+  /** The first document of a popup or frame takes over the window, and this script, from a blank one. */
+  document,
   loading: true,
   since: 0,
   horizon: Infinity,
@@ -86,6 +88,7 @@ export function watch() {
   const now = performance.now();
   caused.work.clear();
   Object.assign(watching, {
+    document,
     loading: false,
     since: now,
     horizon: now + HORIZON,
@@ -187,6 +190,7 @@ async function loaded() {
 
 /** @param {boolean} stirred Whether the action itself moved something, such as the scroll position. */
 export async function settle(stirred) {
+  if (watching.document !== document) Object.assign(watching, { document, loading: true });
   if (watching.loading) await loaded();
   watching.stirred = !watching.loading && (watching.stirred || stirred);
   for (let frames = 0; ;) {

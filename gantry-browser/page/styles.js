@@ -12,9 +12,9 @@ import { boxOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 /** Below this many elements, measuring them all is as quick as asking the style sheets. */
 const SMALL_DOCUMENT = 300;
 const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog', '[popover]'];
-const allElements = document.getElementsByTagName('*');
+const elementCount = () => document.getElementsByTagName('*').length;
 
-export const isLargeDocument = () => allElements.length > 3000;
+export const isLargeDocument = () => elementCount() > 3000;
 
 /**
  * @param {CSSRuleList} rules
@@ -118,7 +118,7 @@ export class Strays {
   /** The placed elements in view with their ancestors, or null if they have to be searched for. */
   known() {
     if (this.found !== undefined) return this.found;
-    const placed = allElements.length > SMALL_DOCUMENT && sheets()?.placed;
+    const placed = elementCount() > SMALL_DOCUMENT && sheets()?.placed;
     if (!placed) return (this.found = null);
     this.found = new Set();
     try {

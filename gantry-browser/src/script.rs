@@ -21,9 +21,7 @@ pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
         "bridge" "text" "dom" "roles" "values" "styles" "names" "paint" "scan" "rows" "drift" "refs"
         "outline" "view" "find" "read" "aim" "guard" "settle" "fields" "keys" "scroll" "main"
     );
-    // A popup's first document inherits the window, and so the globals, of the blank one before it.
-    let mut script =
-        String::from("globalThis.gantry?.document === document || (() => {'use strict';\n");
+    let mut script = String::from("globalThis.gantry?.handles || (() => {'use strict';\n");
     let mut importing = false;
     for line in modules.iter().flat_map(|module| module.lines()) {
         importing |= line.starts_with("import ");

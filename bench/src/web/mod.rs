@@ -4,6 +4,7 @@ pub mod batch;
 pub mod browser;
 mod corpus;
 pub mod cost;
+pub mod names;
 mod peers;
 pub mod soak;
 
