@@ -15,6 +15,8 @@ export const listening = new WeakSet();
 export const caused = {
   /** @type {Map<number, Work>} */
   work: new Map(),
+  /** Whether the page watches its own layout, and so may answer a change one frame later. */
+  watchesLayout: false,
   /** @type {(finished: Work) => void} */
   onEnd: () => {},
 };
@@ -41,6 +43,7 @@ function connectHook(greeting) {
   hookChannel = carried(greeting);
   hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
   hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
+  hookChannel.addEventListener('observer', () => (caused.watchesLayout = true));
   hookChannel.addEventListener('begin', (event) => {
     const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
     caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });

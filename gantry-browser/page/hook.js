@@ -63,6 +63,14 @@
     }
   }
 
+  // These report once a frame, so on a page that uses them a change can have a sequel one frame later.
+  for (const observer of [IntersectionObserver, ResizeObserver]) {
+    wrap(observer.prototype, 'observe', (original, self, args) => {
+      tell(new CustomEvent('observer'));
+      return apply(original, self, args);
+    });
+  }
+
   // Work is numbered as it starts. While an action is watched, all new work counts as caused by
   // it, except what starts from a callback of older work: that was already going on.
   let watching = true;

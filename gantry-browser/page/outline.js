@@ -78,10 +78,12 @@ function delegates(element) {
  */
 function pressableItems(seen) {
   const { element, role } = seen;
-  const delegating = role === 'clickable' && getComputedStyle(element).cursor !== 'pointer' && delegates(element);
+  const onlyListens = role === 'clickable' && getComputedStyle(element).cursor !== 'pointer';
+  const delegating = onlyListens && delegates(element);
   const children = outline(seen.children, delegating);
   const label = nameOf(element, false);
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
+  if (onlyListens && children.filter((child) => child.acts).length > 3) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
   if (!label && !children.length && getComputedStyle(element).cursor === 'auto' && !drawsSomething(element)) return [];
   const leads =
@@ -103,8 +105,8 @@ function controlItem(seen) {
   /** @type {(item: Item) => Item[]} */
   const unsaid = (item) => {
     if (item.acts && item.role !== 'clickable') return [item];
-    const repeats = name ? said.includes(essence(item.name)) : !item.name;
-    if (repeats) return item.children.flatMap(unsaid);
+    const isSaid = name ? said.includes(essence(item.name)) : !item.name;
+    if (isSaid) return item.children.flatMap(unsaid);
     // Of "1.1. Installation" on a link named "Installation", only the number is news.
     const adds = isText(item) && name && (item.name.startsWith(name) || item.name.endsWith(name));
     return [adds ? { ...item, name: item.name.replace(name, '').trim() } : item];
@@ -164,20 +166,30 @@ function itemsOf(seen, chosen) {
 }
 
 /**
+ * Whether a text says nothing that the line beside it does not.
+ * @param {Item} text
+ * @param {Item | undefined} other
+ */
+function repeats({ name, seen: { element } }, other) {
+  if (!other?.acts) return false;
+  if (other.role === 'link') {
+    // A stop after a link, or a divider in a bar of links.
+    return /^[.,;]$/.test(name)
+      ? !element.closest('pre, code')
+      : /^[|·•»›]$/.test(name) && !!element.closest('nav, footer, [role=navigation]');
+  }
+  const label = element.closest('label');
+  if (label?.control === other.seen.element) return other.name.includes(name);
+  return other.name === name && other.role !== 'button' && element.localName !== 'td';
+}
+
+/**
  * @param {Seen[]} list
  * @returns {Item[]}
  */
 export function outline(list, chosen = false) {
   const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
-  /** @type {(text: Item, other: Item | undefined) => boolean} */
-  const labels = (text, other) =>
-    other !== undefined &&
-    other.acts &&
-    other.name === text.name &&
-    other.role !== 'link' &&
-    text.seen.element.localName !== 'td' &&
-    (other.role !== 'button' || text.seen.element.closest('label') !== null);
   return items.filter(
-    (item, i) => !(isText(item) && item.name && (labels(item, items[i + 1]) || labels(item, items[i - 1]))),
+    (item, i) => !(isText(item) && item.name && (repeats(item, items[i + 1]) || repeats(item, items[i - 1]))),
   );
 }

@@ -32,6 +32,7 @@ import { secretIn } from './values.js';
  * @property {Seen[]} children
  * @property {string} text
  * @property {number} run Pieces of text with the same number flow together.
+ * @property {Element} [face] The label that is drawn in place of a hidden control.
  * @property {boolean} [preformatted]
  * @property {boolean} [pressable] It reacts to the pointer without being a control.
  * @property {boolean} [scrolls]
@@ -371,7 +372,9 @@ class Scan {
     setting.pointer = pointer;
     const labelled = element instanceof HTMLLabelElement && element.control;
     if (labelled) {
-      if (isRestyled(labelled) && !showsItself(labelled)) this.control(labelled, roleOf(labelled), box, setting);
+      const hidden =
+        isRestyled(labelled) && !showsItself(labelled) && this.control(labelled, roleOf(labelled), box, setting);
+      if (hidden) hidden.face = element;
       return undefined;
     }
     let seen;
@@ -380,7 +383,14 @@ class Scan {
       const draggable = element.getAttribute('draggable') === 'true';
       const reacts =
         listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('tabindex') === '0';
-      const pressable = draggable || turnsPointer || (reacts && !scrolls && areaOf(box) < areaOf(this.view) / 2);
+      const pressable =
+        draggable ||
+        turnsPointer ||
+        (reacts &&
+          !scrolls &&
+          element !== document.body &&
+          element !== document.documentElement &&
+          areaOf(box) < areaOf(this.view) / 2);
       const named = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
       if (KEPT_ROLES.has(role)) seen = this.add(element, role, box, setting);
       else if (pressable) seen = this.add(element, draggable ? 'draggable' : 'clickable', box, setting);
@@ -505,8 +515,8 @@ class Scan {
       const own = (/** @type {import('./paint.js').Cover} */ cover) =>
         [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
       const covers = isControl ? this.covers.filter((cover) => !isDecoration(cover, seen, own)) : this.covers;
-      const state = coverage(covers, seen.element, seen.layer, seen.box);
-      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, seen.element));
+      const state = coverage(covers, seen.face ?? seen.element, seen.layer, seen.box);
+      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, seen.face ?? seen.element));
       if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
       return !state || state === 'veiled' || seen.children.length > 0;
     });

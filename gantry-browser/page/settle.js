@@ -29,6 +29,7 @@ const watching = {
   renewals: 0,
   /** Something changed that the next frame may build on. */
   stirred: true,
+  scrolledTo: 0,
   changed: false,
   busy: /** @type {Node[]} */ ([]),
   /** The live regions that have changed, and what each was seen to say. */
@@ -39,7 +40,9 @@ const watching = {
 };
 
 const mutations = new MutationObserver((records) => {
-  watching.stirred = watching.changed = true;
+  watching.changed = true;
+  // A dialog's `close` event comes with the next frame.
+  watching.stirred ||= caused.watchesLayout || records.some((record) => record.attributeName === 'open');
   for (const { target, addedNodes } of records.slice(0, 50)) {
     const node = addedNodes[0] ?? target;
     if (watching.busy.length < 20 && looksBusy(node)) watching.busy.push(node);
@@ -97,6 +100,7 @@ export function watch() {
     changed: false,
   });
   Object.assign(watching, {
+    scrolledTo: scrollY,
     busy: [],
     notices: new Map(),
     download: false,
@@ -192,7 +196,7 @@ async function loaded() {
 export async function settle(stirred) {
   if (watching.document !== document) Object.assign(watching, { document, loading: true });
   if (watching.loading) await loaded();
-  watching.stirred = !watching.loading && (watching.stirred || stirred);
+  watching.stirred = !watching.loading && (watching.stirred || stirred || watching.scrolledTo !== scrollY);
   for (let frames = 0; ;) {
     await nextTask();
     if (watching.stirred && frames++ < 3) {
@@ -214,6 +218,7 @@ export async function settle(stirred) {
       watching.wake = done;
       for (const animation of moving) animation.finished.then(done, done);
     });
+    watching.stirred ||= moving.length > 0;
     frames = 2;
   }
   const requests = [...caused.work.values()].filter(
