@@ -15,9 +15,11 @@ import {
   viewportBox,
   widthOf,
 } from './dom.js';
+import { scrollsViewport } from './layout.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
+import { isRestyled, showsItself } from './restyled.js';
 import { isControl, takesText } from './roles.js';
-import { flattened, isRestyled, scan, scrollsViewport, showsItself } from './scan.js';
+import { flattened, scan } from './scan.js';
 import { Refusal, quote, shorten, tidy } from './text.js';
 import { isDisabled } from './values.js';
 

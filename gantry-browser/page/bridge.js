@@ -21,12 +21,12 @@ export const caused = {
   onEnd: () => {},
 };
 
-/** @type {Node | undefined} */
-let hookChannel;
+/** Left in the document for hook.js, which runs next and takes it out before any script of the page's. */
+const hookChannel = document.appendChild(document.createComment('gantry'));
 
 /** @param {'watch' | 'rest' | 'input'} message */
 export function tellHook(message) {
-  hookChannel?.dispatchEvent(new Event(message));
+  document.adoptNode(hookChannel).dispatchEvent(new Event(message));
 }
 
 /** @param {ShadowRoot} root */
@@ -37,23 +37,16 @@ export function adoptRoot(root) {
 /** @param {Event} event */
 const carried = (event) => /** @type {InputEvent} */ (event).getTargetRanges()[0].startContainer;
 
-/** @param {Event} greeting */
-function connectHook(greeting) {
-  greeting.preventDefault();
-  hookChannel = carried(greeting);
-  hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
-  hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
-  hookChannel.addEventListener('observer', () => (caused.watchesLayout = true));
-  hookChannel.addEventListener('begin', (event) => {
-    const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
-    caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });
-  });
-  hookChannel.addEventListener('end', (event) => {
-    const id = /** @type {CustomEvent<number>} */ (event).detail;
-    const work = caused.work.get(id);
-    caused.work.delete(id);
-    if (work) caused.onEnd(work);
-  });
-}
-
-addEventListener('gantry-hook', connectHook, { once: true });
+hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
+hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
+hookChannel.addEventListener('observer', () => (caused.watchesLayout = true));
+hookChannel.addEventListener('begin', (event) => {
+  const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
+  caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });
+});
+hookChannel.addEventListener('end', (event) => {
+  const id = /** @type {CustomEvent<number>} */ (event).detail;
+  const work = caused.work.get(id);
+  caused.work.delete(id);
+  if (work) caused.onEnd(work);
+});

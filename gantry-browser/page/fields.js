@@ -1,22 +1,12 @@
-// Typing into fields, choosing options and attaching files, each read back afterwards.
+// Typing into a field, and reading it back.
 import { PATIENT } from './aim.js';
-import { climb, focused, holds, parentOf, queryDeep, referenced } from './dom.js';
+import { climb, focused, holds, parentOf, queryDeep } from './dom.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
 import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
-import { isControl, isEditor, roleOf, takesText } from './roles.js';
-import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
-import {
-  expandedState,
-  isOffered,
-  isPassword,
-  isReadOnly,
-  optionList,
-  rawValue,
-  secretFields,
-  shownValue,
-  typedSecrets,
-} from './values.js';
+import { isEditor, roleOf, takesText } from './roles.js';
+import { Refusal, essence, quote, shorten } from './text.js';
+import { expandedState, isPassword, isReadOnly, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
 
 /** @type {Record<string, string>} */
 const SET_FORMATS = {
@@ -34,7 +24,7 @@ const SET_FORMATS = {
  * @param {Element} element
  * @param {(element: Element) => boolean} fits
  */
-function fieldFor(element, fits) {
+export function fieldFor(element, fits) {
   if (fits(element)) return element;
   const labelled = element.closest('label')?.control;
   if (labelled && fits(labelled)) return labelled;
@@ -66,7 +56,7 @@ export function fieldRef(id, action) {
 }
 
 /** @param {Element} field */
-function announce(field) {
+export function announce(field) {
   field.dispatchEvent(new Event('input', { bubbles: true, composed: true }));
   field.dispatchEvent(new Event('change', { bubbles: true }));
 }
@@ -246,152 +236,4 @@ export function endTyping(id) {
   const now = focused();
   if (now && !changed.some((box) => holds(box, now))) note += `. The focus then moved to ${mention(now)}`;
   return { note };
-}
-
-/**
- * The one option that `label` means.
- * @template T
- * @param {T[]} options
- * @param {(option: T) => string} labelOf
- * @param {string} label
- */
-function theOption(options, labelOf, label) {
-  const match = matcher(label);
-  const fitting = (/** @type {number} */ least) => options.filter((option) => match(labelOf(option)) >= least);
-  const exact = fitting(Match.exactly);
-  return exact.length ? exact : fitting(Match.loosely);
-}
-
-/** @type {HTMLOptionElement | undefined} */
-let chosen;
-
-/**
- * Puts a list one step from the option, so that a real arrow key makes the one change.
- * @param {number} id
- * @param {string} label
- * @param {boolean} byKey
- * @returns {string | null} The key to press, or null if the option is chosen already.
- */
-export function beginChoosing(id, label, byKey) {
-  const entry = entryOf(id);
-  const select = /** @type {HTMLSelectElement} */ (verified(entry));
-  const offered = [...select.options].filter(isOffered);
-  const group = (/** @type {HTMLOptionElement} */ option) =>
-    `${tidy(option.closest('optgroup')?.label)} > ${tidy(option.label)}`;
-  let fitting = theOption(offered, (option) => tidy(option.label), label);
-  if (!fitting.length) fitting = offered.filter((option) => option.value === label || group(option) === label);
-  if (!fitting.length)
-    throw new Refusal(
-      `${titleOf(entry)} has no option ${quote(label)}. It has ${optionList(select, 60) || 'none'}.`,
-      500,
-    );
-  const usable = fitting.filter((option) => !option.matches(':disabled'));
-  if (!usable.length) throw new Refusal(`The option ${quote(label)} is disabled. Nothing was done.`, 500);
-  if (new Set(usable.map((option) => option.value)).size > 1) {
-    throw new Refusal(
-      `Several options read ${quote(label)}. Nothing was done. Ask for ${usable.map((option) => quote(option.closest('optgroup') ? group(option) : option.value)).join(' or ')}.`,
-    );
-  }
-  chosen = usable[0];
-  select.focus({ preventScroll: true });
-  if (chosen.selected) return null;
-  const neighbour = [-1, 1].find((step) => {
-    const option = select.options[/** @type {HTMLOptionElement} */ (chosen).index + step];
-    return option && isOffered(option) && !option.matches(':disabled');
-  });
-  if (
-    byKey &&
-    neighbour &&
-    roleOf(select) === 'combobox' &&
-    focused() === select &&
-    getComputedStyle(select).appearance !== 'base-select'
-  ) {
-    select.selectedIndex = chosen.index + neighbour;
-    expect({ input: 'keys', entry, field: select, quietKeys: true });
-    return neighbour < 0 ? 'ArrowDown' : 'ArrowUp';
-  }
-  chosen.selected = true;
-  announce(select);
-  return null;
-}
-
-/** @param {number} id */
-export function endChoosing(id) {
-  const entry = entryOf(id);
-  acceptChange(entry.element, true);
-  const label = tidy(chosen?.label);
-  const now = entry.element instanceof HTMLSelectElement ? [...entry.element.selectedOptions] : [];
-  if (entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
-    throw new Refusal(
-      `${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`,
-    );
-  }
-}
-
-/**
- * The ref of an option in the open list of a custom combobox.
- * @param {number} id
- * @param {string} label
- */
-export function optionRef(id, label) {
-  const entry = entryOf(id);
-  const { element } = entry;
-  const lists = [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
-  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
-    option.checkVisibility({ visibilityProperty: true }),
-  );
-  const own = all.filter((option) => lists.some((list) => holds(list, option)));
-  const options = own.length || lists.length > 1 ? own : all;
-  const nameOfOption = (/** @type {Element} */ option) => controlName(option, roleOf(option));
-  const fitting = theOption(options, nameOfOption, label);
-  if (fitting.length === 1) return new Look().ref(fitting[0], roleOf(fitting[0]), nameOfOption(fitting[0]), true);
-  const offered = options
-    .slice(0, 40)
-    .map((option) => quote(shorten(nameOfOption(option), 80)))
-    .join(',');
-  throw new Refusal(
-    `${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`,
-    500,
-  );
-}
-
-/**
- * The file input that `id` is or stands for, or null if it has to be clicked to open a chooser.
- * @param {number} id
- */
-export function fileInput(id) {
-  const entry = entryOf(id);
-  const element = verified(entry);
-  const input = fieldFor(element, (at) => at.matches('input[type=file]'));
-  if (!input && isControl(element) && !/^(button|link|menuitem)$/.test(roleOf(element))) {
-    throw new Refusal(`${titleOf(entry)} does not take files. Nothing was done.`);
-  }
-  return input ?? null;
-}
-
-/**
- * @param {HTMLInputElement} input
- * @param {{name: string, type: string}[]} files
- */
-export function checkFiles(input, files) {
-  if (input.matches(':disabled')) throw new Refusal('The file input is disabled. Nothing was uploaded.');
-  if (files.length > 1 && !input.multiple) throw new Refusal('The input takes one file. Nothing was uploaded.');
-  const accepted = input.accept
-    .toLowerCase()
-    .split(',')
-    .map(tidy)
-    .filter((kind) => /^\.|\//.test(kind));
-  /** @type {(file: {name: string, type: string}, kind: string) => boolean} */
-  const isKind = ({ name, type }, kind) =>
-    kind === '*/*' ||
-    (kind.startsWith('.')
-      ? name.toLowerCase().endsWith(kind)
-      : kind.endsWith('/*')
-        ? type.startsWith(kind.slice(0, -1))
-        : type === kind);
-  const unwanted = accepted.length && files.find((file) => !accepted.some((kind) => isKind(file, kind)));
-  if (unwanted)
-    throw new Refusal(
-      `The input accepts only ${quote(accepted.join(', '))}, not ${quote(unwanted.name)}. Nothing was uploaded.`,
-    );
 }

@@ -6,12 +6,12 @@
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { CustomEvent, Element, InputEvent, Proxy, StaticRange } = window;
   const then = Promise.prototype.then;
+  const adopt = Document.prototype.adoptNode;
 
-  // A detached node that both worlds hold. Events on it are invisible to the page.
-  const channel = document.createElement('i');
-  const greet = () => !apply(dispatch, window, [carrying('gantry-hook', channel)]);
-  // A new popup is paused and hears no events, so there the greeting has to wait for first use.
-  let greeted = greet();
+  // A node that bridge.js has just left here. Once detached, events on it are invisible to the page.
+  const channel = /** @type {Comment} */ (document.lastChild);
+  if (channel?.nodeValue !== 'gantry') return;
+  channel.remove();
 
   /**
    * A range is the one event field that takes any node across worlds without retargeting it.
@@ -20,13 +20,13 @@
    */
   function carrying(type, node) {
     const range = new StaticRange({ startContainer: node, startOffset: 0, endContainer: node, endOffset: 0 });
-    return new InputEvent(type, { targetRanges: [range], cancelable: true });
+    return new InputEvent(type, { targetRanges: [range] });
   }
 
   /** @param {Event} event */
   function tell(event) {
-    if (!greeted) greet();
-    greeted = true;
+    // A popup's first document takes over this window from a blank one, whose nodes then go deaf.
+    if (channel.ownerDocument !== document) apply(adopt, document, [channel]);
     apply(dispatch, channel, [event]);
   }
 

@@ -1,19 +1,9 @@
 // What the driver calls.
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, listening } from './bridge.js';
+import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef } from './choose.js';
 import { boxOf, focused, queryDeep, roomy } from './dom.js';
-import {
-  beginChoosing,
-  beginTyping,
-  checkFiles,
-  continueTyping,
-  endChoosing,
-  endTyping,
-  fieldRef,
-  fileInput,
-  noteTaken,
-  optionRef,
-} from './fields.js';
+import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
 import { beginPress, noteFocus } from './keys.js';

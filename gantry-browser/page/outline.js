@@ -1,7 +1,7 @@
 // Turns what a scan saw into the nodes that are worth a line.
-import { drawsSomething } from './paint.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
+import { drawsSomething } from './paint.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor } from './roles.js';
 import { drawn, essence, tidy } from './text.js';
 

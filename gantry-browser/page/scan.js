@@ -1,23 +1,13 @@
 // Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
 // scrolling reaches. Observing, finding and reading all start from this one walk.
 import { listening } from './bridge.js';
-import {
-  areaOf,
-  boxOf,
-  childrenOf,
-  focused,
-  heightOf,
-  holds,
-  labelsOf,
-  overlap,
-  roomy,
-  rootOf,
-  viewportBox,
-  widthOf,
-} from './dom.js';
+import { areaOf, boxOf, childrenOf, heightOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
+import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
 import { FAINTEST, blend, coverage, cutOut, drawsSomething, legible, opacityOf, rgba } from './paint.js';
+import { Pruner } from './prune.js';
+import { isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
-import { Strays, generatedText, isLargeDocument, mayGenerate } from './styles.js';
+import { generatedText, isLargeDocument, mayGenerate } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -62,7 +52,6 @@ const KEPT_ROLES = wordSet(
 const SHADOW_HOSTS = wordSet(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span',
 );
-const LONG_RUN = 60;
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
@@ -82,66 +71,6 @@ function suspect(element, inline) {
 }
 
 /**
- * A checkbox, file input or the like, which pages hide and draw themselves.
- * @param {Element} element
- */
-export const isRestyled = (element) =>
-  element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
-
-/** @param {Element} element */
-export function scrollAxes(element, style = getComputedStyle(element)) {
-  return {
-    x: /auto|scroll/.test(style.overflowX) && element.scrollWidth > element.clientWidth + 2,
-    y: /auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 2,
-  };
-}
-
-/**
- * Whether the element's overflow setting applies to the viewport instead.
- * @param {Element} element
- */
-export const scrollsViewport = (element) =>
-  element === document.documentElement ||
-  (element === document.body && getComputedStyle(document.documentElement).overflow === 'visible');
-
-/**
- * Whether a person is kept from scrolling the page along an axis.
- * @param {'overflowX' | 'overflowY'} overflow
- */
-export const isPageLocked = (overflow) =>
-  [document.documentElement, document.body].some(
-    (at) => at && scrollsViewport(at) && /hidden|clip/.test(getComputedStyle(at)[overflow]),
-  );
-
-/**
- * All that scrolling can bring into `box`.
- * @param {Element} scroller
- * @param {Box} box
- */
-function reachOf(scroller, box) {
-  const style = getComputedStyle(scroller === document.documentElement ? (document.body ?? scroller) : scroller);
-  const spare = { x: scroller.scrollWidth - scroller.clientWidth, y: scroller.scrollHeight - scroller.clientHeight };
-  const left =
-    box.left - scroller.scrollLeft - (style.direction === 'rtl' || style.flexDirection === 'row-reverse' ? spare.x : 0);
-  const top = box.top - scroller.scrollTop - (style.flexDirection === 'column-reverse' ? spare.y : 0);
-  return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
-}
-
-/**
- * The box of a block that stands in the flow, where each lies below the last.
- * @param {Node | undefined} node
- */
-function flowBoxOf(node) {
-  if (!(node instanceof Element)) return undefined;
-  const { display, position, float, transform, top } = getComputedStyle(node);
-  const unmoved =
-    (position === 'static' || (position === 'relative' && top === '0px')) && float === 'none' && transform === 'none';
-  return unmoved && /^(block|flex|grid|list-item|table|table-row)$/.test(display) && node.checkVisibility()
-    ? boxOf(node)
-    : undefined;
-}
-
-/**
  * Whether a control that shows no text has nothing but that text to be seen by.
  * @param {Seen} control
  */
@@ -155,7 +84,7 @@ class Scan {
   constructor(view) {
     this.whole = !view;
     this.view = view ?? viewportBox();
-    this.strays = new Strays(this.view);
+    this.pruner = view && new Pruner(view);
     this.range = new Range();
     this.run = 0;
     /** Whether anything may lie over anything else. */
@@ -190,7 +119,7 @@ class Scan {
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === 'br') return void this.run++;
     const box = boxOf(element);
-    if (!this.whole && this.isOutOfSight(element, box)) return void this.run++;
+    if (this.pruner?.isOutOfSight(element, box)) return void this.run++;
     const style = getComputedStyle(element);
     const { display, position } = style;
     const boxless = display === 'contents';
@@ -255,60 +184,6 @@ class Scan {
    */
   hasDrawnChild(element, clip) {
     return [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
-  }
-
-  /**
-   * Whether the element and all that it holds lie outside the view.
-   * @param {Element} element
-   * @param {Box} box
-   */
-  isOutOfSight(element, box) {
-    const { view } = this;
-    const before = box.bottom < view.top || box.right < view.left;
-    if (!before && box.top <= view.bottom && box.left <= view.right) return false;
-    if (box.left === 0 && box.right === 0 && box.top === 0 && box.bottom === 0) return false;
-    const spills = before && box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left;
-    return !spills && !this.strays.areIn(element);
-  }
-
-  /**
-   * The children of `element`. Of a long run of blocks, those far from the view are left out unmeasured.
-   * @param {Element} element
-   * @param {CSSStyleDeclaration} style
-   */
-  childrenNearView(element, style) {
-    const children = childrenOf(element);
-    if (this.whole || children.length < LONG_RUN || !/^(block|table-row-group)$/.test(style.display)) return children;
-    const strays = style.columnCount === 'auto' && style.columnWidth === 'auto' && this.strays.known();
-    if (!strays || rootOf(element) || !document.contains(element)) return children;
-    /**
-     * The first place at which a block in the flow lies past `edge`, by bisection. Any other child
-     * says nothing about its neighbours, and is judged by the nearest block on the safe side.
-     * @param {(box: Box) => boolean} isPast
-     * @param {1 | -1} safeSide
-     */
-    const firstPast = (isPast, safeSide) => {
-      let [low, high] = [0, children.length];
-      while (low < high) {
-        const middle = (low + high) >> 1;
-        const box = [0, 1, 2, 3].reduce(
-          (found, step) => found ?? flowBoxOf(children[middle + step * safeSide]),
-          /** @type {Box | undefined} */ (undefined),
-        );
-        if (box ? isPast(box) : safeSide > 0) high = middle;
-        else low = middle + 1;
-      }
-      return low;
-    };
-    // In prose, a float can hang down from far above.
-    const start = element.matches('tbody, ul, ol') ? firstPast((box) => box.bottom >= this.view.top, 1) : 0;
-    const end = firstPast((box) => box.top > this.view.bottom, -1);
-    return children.filter(
-      (child, at) =>
-        (at >= start && at < end) ||
-        strays.has(/** @type {Element} */ (child)) ||
-        /** @type {Element} */ (child).localName?.includes('-'),
-    );
   }
 
   /**
@@ -415,7 +290,7 @@ class Scan {
     if (generates) this.generated(element, '::before', shown, setting);
     /** @type {boolean | undefined} */
     let readable;
-    for (const child of this.childrenNearView(element, style)) {
+    for (const child of this.pruner?.childrenNearView(element, style) ?? childrenOf(element)) {
       if (child instanceof Element) {
         if (!folded || child.localName === 'summary') this.element(child, setting);
       } else if (child instanceof Text && !folded && readable !== false) {
@@ -521,38 +396,6 @@ class Scan {
       return !state || state === 'veiled' || seen.children.length > 0;
     });
   }
-}
-
-/**
- * Whether a cover is only the drawing of the control beneath it.
- * @param {import('./paint.js').Cover} cover
- * @param {Seen} control
- * @param {(cover: import('./paint.js').Cover) => boolean} isOwn
- */
-function isDecoration(cover, control, isOwn) {
-  if (areaOf(cover.box) > areaOf(control.box) * 16 || !roomy(overlap(cover.box, control.box))) return false;
-  return isOwn(cover) || (isRestyled(control.element) && cover.element.parentElement === control.element.parentElement);
-}
-
-/** @param {Element} element */
-export function showsItself(element) {
-  const box = boxOf(element);
-  const style = getComputedStyle(element);
-  const placed =
-    roomy(cutOut(style, box, style.position === 'absolute') ?? box) &&
-    box.right + scrollX > 0 &&
-    box.bottom + scrollY > 0;
-  return placed && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
-}
-
-/**
- * Whether a transparent input is the working part of something that the page draws.
- * @param {Element} element
- */
-function standsBehindDrawing(element) {
-  if (!isRestyled(element)) return element === focused() && element.matches('input, textarea');
-  const labels = labelsOf(element);
-  return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
 }
 
 /**

@@ -2,8 +2,9 @@
 import { partInSight } from './aim.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
 import { whereShown } from './find.js';
+import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { Look, entryOf, verified } from './refs.js';
-import { flattened, isPageLocked, scan, scrollAxes, scrollsViewport } from './scan.js';
+import { flattened, scan } from './scan.js';
 
 /** @typedef {'up' | 'down' | 'left' | 'right'} Direction */
 

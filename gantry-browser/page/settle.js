@@ -1,9 +1,9 @@
 // Waits for what an action, or the page's loading, has set going, and for nothing else.
-import { BUSY_WORDS, shorten, tidy } from './text.js';
-import { holds, viewportBox } from './dom.js';
-import { flattened, scan } from './scan.js';
 import { movesThings } from './aim.js';
 import { caused, tellHook } from './bridge.js';
+import { holds, viewportBox } from './dom.js';
+import { flattened, scan } from './scan.js';
+import { BUSY_WORDS, shorten, tidy } from './text.js';
 
 /** Milliseconds. A timer longer than this is a toast's lifetime or a poll, unless the page looks busy. */
 const SHORT_TIMER = 1000;

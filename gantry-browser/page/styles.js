@@ -1,7 +1,4 @@
 // What the style sheets say about the whole document, so that a scan need not ask every element.
-import { boxOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
-
-/** @typedef {import('./dom.js').Box} Box */
 
 /**
  * @typedef {object} Selectors
@@ -9,10 +6,8 @@ import { boxOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
  * @property {string[]} generating Of elements that may have text in a `::before` or `::after`.
  */
 
-/** Below this many elements, measuring them all is as quick as asking the style sheets. */
-const SMALL_DOCUMENT = 300;
 const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog', '[popover]'];
-const elementCount = () => document.getElementsByTagName('*').length;
+export const elementCount = () => document.getElementsByTagName('*').length;
 
 export const isLargeDocument = () => elementCount() > 3000;
 
@@ -65,7 +60,7 @@ function readSheets() {
 let sheetsNow;
 
 /** The sheets' selectors, read once for each task: the page cannot change them in the middle of one. */
-function sheets() {
+export function sheets() {
   if (sheetsNow === undefined) {
     sheetsNow = readSheets();
     queueMicrotask(() => (sheetsNow = undefined));
@@ -99,60 +94,4 @@ export function generatedText(element, pseudo) {
     .map((string) => (string[1] ?? '').replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape))
     .join('');
   return text && style.display !== 'inline' ? ` ${text} ` : text;
-}
-
-/** Finds what is drawn in the view although its ancestors lie outside: a banner fixed in a far footer. */
-export class Strays {
-  /** @param {Box} view */
-  constructor(view) {
-    this.view = view;
-    /** @type {Set<Element> | null | undefined} */
-    this.found = undefined;
-  }
-
-  /** @param {Element} element */
-  inView(element) {
-    return roomy(overlap(boxOf(element), this.view));
-  }
-
-  /** The placed elements in view with their ancestors, or null if they have to be searched for. */
-  known() {
-    if (this.found !== undefined) return this.found;
-    const placed = elementCount() > SMALL_DOCUMENT && sheets()?.placed;
-    if (!placed) return (this.found = null);
-    this.found = new Set();
-    try {
-      for (const selector of placed) {
-        for (const stray of document.querySelectorAll(selector)) {
-          if (this.found.has(stray) || !this.inView(stray)) continue;
-          for (let at = /** @type {Element | null} */ (stray); at && !this.found.has(at); at = parentOf(at))
-            this.found.add(at);
-        }
-      }
-    } catch {
-      this.found = null; // A selector that only a style sheet can hold.
-    }
-    return this.found;
-  }
-
-  /**
-   * Whether an element outside the view holds something that is in it.
-   * @param {Element} element
-   */
-  areIn(element) {
-    const known = this.known();
-    // The document's sheets say nothing about shadow trees.
-    return (
-      known?.has(element) ||
-      ((!known || rootOf(element) !== undefined || !document.contains(element)) && this.search(element))
-    );
-  }
-
-  /**
-   * @param {Element} element
-   * @returns {boolean}
-   */
-  search(element) {
-    return elementsOf(element).some((child) => this.inView(child) || this.search(child));
-  }
 }

@@ -1,9 +1,10 @@
 // The observation: one node a line, indented by containment.
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
+import { isPageLocked, scrollsViewport } from './layout.js';
 import { isText, outline } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES } from './roles.js';
-import { isPageLocked, scan, scrollsViewport } from './scan.js';
+import { scan } from './scan.js';
 import { quote, shorten } from './text.js';
 import { statesOf } from './values.js';
 

@@ -1,4 +1,4 @@
-//! What every action shares: watching, guarding, waiting for its effects, and telling of them.
+//! What every action shares: watching, guarding, trying again, and telling what happened.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,22 +8,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout};
 
-use super::call::{FRAME_LIMIT, NAVIGATION_LIMIT};
+use super::call::FRAME_LIMIT;
 use super::{Page, Ref};
 use crate::cdp::Reply;
-use crate::scene::{Navigation, Note, State, Tab, World, tab_name};
-use crate::text::{quote, quote_short};
+use crate::scene::{Note, World, tab_name};
 use crate::{Error, Result};
-
-/// For something that a page has announced, and that Chromium has yet to confirm.
-const ANNOUNCED_LIMIT: Duration = Duration::from_millis(500);
-/// For a navigation that ended without a document to turn out to be a download.
-const ABORTED_LIMIT: Duration = Duration::from_millis(150);
-/// For frames, scripts and new tabs.
-const SIDE_LIMIT: Duration = Duration::from_secs(4);
-pub(super) const DOWNLOAD_LIMIT: Duration = Duration::from_secs(10);
-/// Redirects by script, and frames that load frames, are followed this many times.
-const MOST_ROUNDS: usize = 8;
 
 /// Tries again while the cause of a refusal may pass. Nothing has been done when it does.
 pub(super) struct Patience {
@@ -61,20 +50,12 @@ struct Verdict {
     cause: Option<String>,
 }
 
-#[derive(Default, Deserialize)]
-struct Settled {
-    download: bool,
-    unfinished: bool,
-    /// Notices that came and went during the wait.
-    missed: Vec<String>,
-}
-
 /// One attempt at an action. Every frame of the tab watches from its start until it is dropped.
 pub(super) struct Action<'a> {
-    page: &'a Page,
+    pub page: &'a Page,
     /// Where the input goes.
     pub world: Arc<World>,
-    began: Instant,
+    pub began: Instant,
     watched: Vec<Arc<World>>,
     /// Whether the action scrolled, so that the next frame has to be waited for.
     pub stirred: bool,
@@ -233,203 +214,6 @@ impl Action<'_> {
             )),
             _ => Ok(()),
         }
-    }
-
-    /// Waits for what the action caused. Returns remarks for its result.
-    pub async fn settle(&self) -> Result<Vec<String>> {
-        let (page, tab) = (self.page, &self.world.tab);
-        let mut settled: Vec<Arc<World>> = Vec::new();
-        let mut outcome = Settled::default();
-        for _ in 0..MOST_ROUNDS {
-            if page
-                .scene
-                .while_busy(|state| self.loading_until(state))
-                .await
-            {
-                settled.clear();
-            }
-            let due: Vec<_> = {
-                let state = page.scene.state();
-                let Some(tab) = state.tab(tab).filter(|tab| tab.dialog.is_none()) else {
-                    break;
-                };
-                if tab
-                    .main()
-                    .and_then(|main| main.navigation)
-                    .is_some_and(|navigation| navigation.started)
-                {
-                    drop(state);
-                    return Err(page.stop_loading(&self.world.tab));
-                }
-                tab.worlds()
-                    .filter(|world| !settled.iter().any(|done| Arc::ptr_eq(done, world)))
-                    .cloned()
-                    .collect()
-            };
-            if due.is_empty() {
-                break;
-            }
-            for result in join_all(due.iter().map(|world| self.settle_frame(world))).await {
-                let frame = result?;
-                outcome.download |= frame.download;
-                outcome.unfinished |= frame.unfinished;
-                outcome.missed.extend(frame.missed);
-            }
-            settled.extend(due);
-        }
-        self.settle_beside(outcome.download).await;
-        self.remarks(&outcome)
-    }
-
-    async fn settle_frame(&self, world: &Arc<World>) -> Result<Settled> {
-        let settled = self.page.answer(
-            world,
-            self.page.tell(world, "settle", json!([self.stirred])),
-        );
-        if world.frame == world.tab || Arc::ptr_eq(world, &self.world) {
-            return Ok(unless_interrupted(settled.await)?.unwrap_or_default());
-        }
-        Ok(timeout(SIDE_LIMIT, settled)
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .unwrap_or_default())
-    }
-
-    /// Until when the documents and scripts that the action asked for are worth waiting for.
-    fn loading_until(&self, state: &State) -> Option<Instant> {
-        let tab = state
-            .tab(&self.world.tab)
-            .filter(|_| state.obstacle(&self.world.tab).is_none())?;
-        let frames = tab.frames.iter().filter_map(|(id, frame)| {
-            let is_main = *id == tab.id;
-            match frame.navigation {
-                Some(Navigation {
-                    since,
-                    started: true,
-                }) if is_main => Some(since + NAVIGATION_LIMIT),
-                Some(Navigation { since, .. }) if since < self.began => None,
-                Some(Navigation {
-                    since,
-                    started: false,
-                }) => Some(since + ANNOUNCED_LIMIT),
-                Some(_) => Some(self.document_began(tab) + SIDE_LIMIT),
-                None => (is_main && frame.world.is_none()).then(|| self.began + NAVIGATION_LIMIT),
-            }
-        });
-        // While a document loads, its own load event speaks for its scripts.
-        let stays = tab.world().is_some_and(|world| world.created < self.began);
-        let scripts = tab
-            .fetching
-            .values()
-            .filter(|since| stays && **since >= self.began)
-            .map(|_| self.began + SIDE_LIMIT);
-        frames.chain(scripts).max()
-    }
-
-    fn document_began(&self, tab: &Tab) -> Instant {
-        tab.world()
-            .map_or(self.began, |world| world.created.max(self.began))
-    }
-
-    /// Waits for the tabs and downloads that the action started.
-    async fn settle_beside(&self, download_announced: bool) {
-        let (scene, now) = (&self.page.scene, Instant::now());
-        let opened = |state: &State| -> Vec<String> {
-            let ids = state.notes.iter().filter_map(|note| {
-                if let Note::Opened(id) = note {
-                    Some(id.clone())
-                } else {
-                    None
-                }
-            });
-            ids.collect()
-        };
-        scene
-            .while_busy(|state| {
-                let ours = |at: Option<Instant>| at.filter(|at| *at >= self.began);
-                let undecided = ours(state.last_download).is_none();
-                let popups = opened(state).into_iter().filter_map(|id| {
-                    match state.tab(&id)?.main()?.navigation? {
-                        Navigation {
-                            since,
-                            started: false,
-                        } => Some(since + ANNOUNCED_LIMIT),
-                        Navigation { since, .. } => Some(since + SIDE_LIMIT),
-                    }
-                });
-                let waits = [
-                    ours(state.popup_due).map(|at| at + ANNOUNCED_LIMIT * 2),
-                    ours(state.download_due)
-                        .filter(|_| undecided)
-                        .map(|at| at + ABORTED_LIMIT),
-                    (download_announced && undecided).then_some(now + SIDE_LIMIT),
-                    (!undecided && !state.downloads.is_empty()).then_some(now + DOWNLOAD_LIMIT),
-                ];
-                popups
-                    .chain(waits.into_iter().flatten())
-                    .max()
-                    .filter(|_| state.obstacle(&self.world.tab).is_none())
-            })
-            .await;
-        let tabs = opened(&scene.state());
-        for tab in tabs {
-            _ = timeout(SIDE_LIMIT, self.page.let_load(&tab)).await;
-        }
-    }
-
-    fn remarks(&self, outcome: &Settled) -> Result<Vec<String>> {
-        let mut state = self.page.scene.state();
-        let stopped = state.notes.iter().position(|note| {
-            matches!(
-                note,
-                Note::Blocked {
-                    whole_tab: true,
-                    ..
-                }
-            )
-        });
-        if let Some(Note::Blocked { url, .. }) = stopped.map(|at| state.notes.remove(at)) {
-            return Err(Error::Failed(format!(
-                "The navigation was blocked: {}",
-                self.page.scene.origins.refusal(&url)
-            )));
-        }
-        let mut remarks: Vec<_> = state
-            .downloads
-            .values()
-            .map(|name| format!("Still downloading {}.", quote(name)))
-            .collect();
-        remarks.extend(
-            outcome
-                .missed
-                .iter()
-                .map(|text| format!("It briefly showed {}.", quote(text))),
-        );
-        if outcome.unfinished {
-            remarks.push("The page is still loading.".into());
-        }
-        if let Some(tab) = state.tab_mut(&self.world.tab) {
-            if let Some(url) = tab.load_error.take() {
-                return Err(Error::Failed(format!(
-                    "{} could not be loaded.",
-                    quote_short(&url, 200)
-                )));
-            }
-            remarks.extend(
-                tab.status
-                    .take()
-                    .filter(|status| *status >= 400)
-                    .map(|status| format!("The server answered {status}.")),
-            );
-            remarks.extend(
-                tab.chooser
-                    .take()
-                    .map(|_| "It asks for a file: use browser_upload on it.".into()),
-            );
-            remarks.extend(tab.dialog.as_ref().map(|_| "A dialog opened.".into()));
-        }
-        Ok(remarks)
     }
 
     /// Settles, and gives the action's result.

@@ -2,6 +2,7 @@
 
 mod action;
 mod call;
+mod drag;
 mod keyboard;
 mod navigate;
 mod observe;
@@ -10,6 +11,7 @@ mod refs;
 mod screenshot;
 mod scroll;
 mod search;
+mod settle;
 mod sign_ins;
 mod tabs;
 mod upload;
@@ -179,7 +181,7 @@ impl Page {
     pub async fn finish_downloads(&self) {
         let done =
             |state: &mut State| (state.downloads.is_empty() || state.disconnected).then_some(());
-        self.scene.within(action::DOWNLOAD_LIMIT, done).await;
+        self.scene.within(settle::DOWNLOAD_LIMIT, done).await;
     }
 }
 

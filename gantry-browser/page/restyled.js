@@ -1,0 +1,42 @@
+// Checkboxes, file inputs and the like, which pages hide and draw themselves.
+import { areaOf, boxOf, focused, labelsOf, overlap, roomy } from './dom.js';
+import { cutOut } from './paint.js';
+
+/**
+ * A checkbox, file input or the like, which pages hide and draw themselves.
+ * @param {Element} element
+ */
+export const isRestyled = (element) =>
+  element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
+
+/** @param {Element} element */
+export function showsItself(element) {
+  const box = boxOf(element);
+  const style = getComputedStyle(element);
+  const placed =
+    roomy(cutOut(style, box, style.position === 'absolute') ?? box) &&
+    box.right + scrollX > 0 &&
+    box.bottom + scrollY > 0;
+  return placed && element.checkVisibility({ opacityProperty: true, visibilityProperty: true });
+}
+
+/**
+ * Whether a transparent input is the working part of something that the page draws.
+ * @param {Element} element
+ */
+export function standsBehindDrawing(element) {
+  if (!isRestyled(element)) return element === focused() && element.matches('input, textarea');
+  const labels = labelsOf(element);
+  return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
+}
+
+/**
+ * Whether a cover is only the drawing of the control beneath it.
+ * @param {import('./paint.js').Cover} cover
+ * @param {import('./scan.js').Seen} control
+ * @param {(cover: import('./paint.js').Cover) => boolean} isOwn
+ */
+export function isDecoration(cover, control, isOwn) {
+  if (areaOf(cover.box) > areaOf(control.box) * 16 || !roomy(overlap(cover.box, control.box))) return false;
+  return isOwn(cover) || (isRestyled(control.element) && cover.element.parentElement === control.element.parentElement);
+}
