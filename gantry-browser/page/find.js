@@ -1,4 +1,6 @@
 // Searches the whole rendered page by name, role and enclosing text.
+import { isLargeDocument } from './styles.js';
+import { WordSieve } from './prune.js';
 import { holds, overlap, parentOf, roomy, viewportBox } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { joinRuns } from './outline.js';
@@ -37,14 +39,15 @@ const allText = (list) =>
 
 /** The whole page, as candidates and as the text inside each element. */
 export class Index {
-  constructor() {
+  /** @param {WordSieve} [sieve] */
+  constructor(sieve) {
     /** @type {Candidate[]} */
     this.candidates = [];
     /** @type {{element: Element, text: string}[]} */
     this.texts = [];
     /** @type {Map<Element, string[]> | undefined} */
     this.inside = undefined;
-    this.add(scan(null), undefined);
+    this.add(scan(null, sieve), undefined);
   }
 
   /**
@@ -271,8 +274,14 @@ const rankOf = (hit) => [
  * @param {boolean} exact Only what fits exactly, as a flow needs.
  */
 export function find(asked, exact) {
-  const index = new Index();
+  // A name can come from outside an element's text, so only a control that fits ends the quick search.
+  const sieve = !exact && asked.name && isLargeDocument() ? new WordSieve(asked.name, asked.within) : undefined;
+  let index = new Index(sieve);
   let hits = index.search(asked);
+  if (sieve && !(hits[0]?.fit >= Match.loosely && hits[0].weight > 2)) {
+    index = new Index();
+    hits = index.search(asked);
+  }
   if (exact) hits = hits.filter((hit) => hit.fit >= Match.loosely && (!asked.within || hit.near >= Match.words));
   const look = new Look();
   const found = hits.slice(0, MOST_HITS).map((hit) => {

@@ -26,7 +26,7 @@ function contentName(element, naming) {
     else if (child instanceof Text && showsText) name += child.data;
   }
   return showsText && mayGenerate(element)
-    ? generatedText(element, '::before') + name + generatedText(element, '::after')
+    ? generatedText(element, '::before', true) + name + generatedText(element, '::after', true)
     : name;
 }
 

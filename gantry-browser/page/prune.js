@@ -96,7 +96,7 @@ export class Pruner {
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
    */
-  childrenNearView(element, style) {
+  childrenToVisit(element, style) {
     const children = childrenOf(element);
     if (children.length < LONG_RUN || !/^(block|table-row-group)$/.test(style.display)) return children;
     const strays = style.columnCount === 'auto' && style.columnWidth === 'auto' && this.strays();
@@ -129,5 +129,33 @@ export class Pruner {
         strays.has(/** @type {Element} */ (child)) ||
         /** @type {Element} */ (child).localName?.includes('-'),
     );
+  }
+}
+
+/** Lets a search of a large page skip the rows and blocks whose text lacks the words asked for. */
+export class WordSieve {
+  /**
+   * @param {string} name
+   * @param {string | null | undefined} within
+   */
+  constructor(name, within) {
+    this.name = name.toLowerCase().split(/\s+/);
+    this.within = within?.toLowerCase().split(/\s+/);
+  }
+
+  isOutOfSight() {
+    return false;
+  }
+
+  /** @param {Element} element */
+  childrenToVisit(element) {
+    const children = childrenOf(element);
+    if (children.length < LONG_RUN) return children;
+    const texts = children.map((child) => child.textContent?.toLowerCase() ?? '');
+    const having = (/** @type {string[]} */ words) => texts.map((text) => words.every((word) => text.includes(word)));
+    const rows = this.within && element.matches('tbody, ul, ol') ? having(this.within) : [];
+    const kept = rows.includes(true) ? rows : having(this.name);
+    // Neighbours stay, since they are what a row is told apart from.
+    return children.filter((_, at) => at < 2 || kept.slice(Math.max(0, at - 4), at + 5).includes(true));
   }
 }

@@ -80,11 +80,14 @@ const isUnseenLink = ({ element, role }) =>
   !drawsSomething(element);
 
 class Scan {
-  /** @param {Box | null} view The part of the viewport to cover, or null for the whole page. */
-  constructor(view) {
+  /**
+   * @param {Box | null} view
+   * @param {import('./prune.js').WordSieve} [sieve]
+   */
+  constructor(view, sieve) {
     this.whole = !view;
     this.view = view ?? viewportBox();
-    this.pruner = view && new Pruner(view);
+    this.pruner = view ? new Pruner(view) : sieve;
     this.range = new Range();
     this.run = 0;
     /** Whether anything may lie over anything else. */
@@ -290,7 +293,7 @@ class Scan {
     if (generates) this.generated(element, '::before', shown, setting);
     /** @type {boolean | undefined} */
     let readable;
-    for (const child of this.pruner?.childrenNearView(element, style) ?? childrenOf(element)) {
+    for (const child of this.pruner?.childrenToVisit(element, style) ?? childrenOf(element)) {
       if (child instanceof Element) {
         if (!folded || child.localName === 'summary') this.element(child, setting);
       } else if (child instanceof Text && !folded && readable !== false) {
@@ -400,10 +403,11 @@ class Scan {
 
 /**
  * @param {Box | null} view The part of the viewport to cover, or null for all that scrolling reaches.
+ * @param {import('./prune.js').WordSieve} [sieve] Narrows a scan of the whole page.
  * @returns {Seen[]}
  */
-export function scan(view) {
-  const walk = new Scan(view);
+export function scan(view, sieve) {
+  const walk = new Scan(view, sieve);
   /** @type {Seen[]} */
   const found = [];
   if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));

@@ -82,16 +82,17 @@ export function mayGenerate(element) {
  * The text of a `::before` or `::after`.
  * @param {Element} element
  * @param {string} pseudo
+ * @param {boolean} [spoken] Prefer the alternative text that follows a slash, as a name does.
  */
-export function generatedText(element, pseudo) {
+export function generatedText(element, pseudo, spoken = false) {
   const style = getComputedStyle(element, pseudo);
   const { content } = style;
   if (!content.includes('"') || style.display === 'none' || style.visibility !== 'visible') return '';
-  const strings = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').matchAll(/"((?:[^"\\]|\\.)*)"|\/.*/g);
+  const parts = [...content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').matchAll(/"((?:[^"\\]|\\.)*)"|\//g)];
+  const slash = parts.findIndex(([part]) => part === '/');
+  const strings = slash < 0 ? parts : spoken ? parts.slice(slash + 1) : parts.slice(0, slash);
   /** @type {(escape: string, hex: string, plain?: string) => string} */
   const unescape = (_, hex, plain) => plain ?? String.fromCodePoint(parseInt(hex, 16));
-  const text = [...strings]
-    .map((string) => (string[1] ?? '').replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape))
-    .join('');
+  const text = strings.map((string) => string[1].replace(/\\(?:([\da-f]{1,6}) ?|(.))/g, unescape)).join('');
   return text && style.display !== 'inline' ? ` ${text} ` : text;
 }

@@ -27,6 +27,8 @@ const CALL_LIMIT: Duration = Duration::from_secs(8);
 pub(super) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 /// The time for a server to start answering a navigation.
 pub(super) const NAVIGATION_LIMIT: Duration = Duration::from_secs(20);
+const WHOLE_PAGE_METHODS: [&str; 4] = ["find", "describe", "read", "seek"];
+const WHOLE_PAGE_LIMIT: Duration = Duration::from_secs(30);
 const OBJECT_GROUP: &str = "gantry";
 
 fn function(
@@ -110,8 +112,17 @@ impl Page {
     }
 
     async fn ask_in_turn(&self, world: &Arc<World>, method: &str, args: Value) -> Result<Value> {
+        let alive = WHOLE_PAGE_METHODS
+            .contains(&method)
+            .then(|| self.tell(world, "status", json!([])));
         let reply = self.send_call(world, method, json!(self.refs.offer(world)), args);
-        let envelope = envelope(self.wait(world, reply).await?)?;
+        let mut limit = CALL_LIMIT;
+        if let Some(alive) = alive {
+            // Once the page has shown that it answers, the time that follows is our own.
+            self.wait(world, alive).await?;
+            limit = WHOLE_PAGE_LIMIT;
+        }
+        let envelope = envelope(self.wait_up_to(limit, world, reply).await?)?;
         self.refs
             .record(world, envelope["next"].as_u64().unwrap_or(0));
         Ok(envelope)
@@ -299,8 +310,12 @@ impl Page {
     }
 
     /// Awaits a reply from the world's tab.
-    pub(super) async fn wait(&self, world: &World, mut reply: Reply) -> Result<Value> {
-        let mut deadline = Instant::now() + CALL_LIMIT;
+    pub(super) async fn wait(&self, world: &World, reply: Reply) -> Result<Value> {
+        self.wait_up_to(CALL_LIMIT, world, reply).await
+    }
+
+    async fn wait_up_to(&self, limit: Duration, world: &World, mut reply: Reply) -> Result<Value> {
+        let mut deadline = Instant::now() + limit;
         loop {
             let error = tokio::select! {
                 biased;
