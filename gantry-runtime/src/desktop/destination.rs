@@ -185,10 +185,18 @@ impl<'a> Scene<'a> {
 
     async fn element(&self, reference: &str) -> Result<Element, Refusal> {
         let element = self.tools.view.desktop.element(reference).await?;
-        if !self.tools.apps.iter().any(|app| {
-            app.as_ref()
-                .is_none_or(|app| element.window.app_includes(app))
-        }) {
+        // A dialog need not carry the name of its application.
+        let of_app = |app: &String| {
+            self.stack
+                .listed()
+                .any(|own| own.same_process(&element.window) && own.app_includes(app))
+        };
+        if !self
+            .tools
+            .apps
+            .iter()
+            .any(|app| app.as_ref().is_none_or(of_app))
+        {
             return Err(Refusal::new(
                 Status::TargetNotFound,
                 format!("{reference} is of a source that these tools may only watch"),

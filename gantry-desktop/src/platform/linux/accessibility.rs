@@ -7,7 +7,7 @@ use zbus::{Connection, connection::Builder};
 
 use super::{
     bus::{ACCESSIBLE, Address, COMPONENT, Object, ROOT, TEXT, Toolkit},
-    table, walk,
+    place, walk,
 };
 use crate::{
     Error, Rect, Result, Window,
@@ -97,24 +97,7 @@ impl Accessibility {
 
     /// Where the visible part of `node` is on the screen; `None` if it is not shown.
     pub(crate) async fn bounds(&self, node: &Node, window: &Window) -> Result<Option<Rect>> {
-        let (object, toplevel) = (object(node)?, node.handle.toplevel.as_ref());
-        let bounds = object.extents().await?.ok_or_else(|| gone(node))?;
-        let outer = match toplevel {
-            Some(toplevel) => toplevel.extents().await?,
-            None => None,
-        };
-        let mut visible = Some(bounds).filter(|bounds| bounds.x > i32::MIN && bounds.area() > 0);
-        if let (Some(claimed), Some((table, place))) = (visible, &node.handle.cell) {
-            visible = table::confirm_place(table, *place, claimed).await?;
-        }
-        for pane in try_join_all(node.handle.panes.iter().map(Object::extents))
-            .await?
-            .into_iter()
-            .flatten()
-        {
-            visible = visible.and_then(|visible| visible.intersect(pane));
-        }
-        Ok(visible.map(|visible| to_screen(visible, outer, window, object.toolkit())))
+        place::on_screen(node, object(node)?, window).await
     }
 
     pub(crate) async fn has_focus(&self, node: &Node) -> Result<bool> {
@@ -182,40 +165,6 @@ impl Accessibility {
     pub(crate) async fn holds(&self, node: &Node, text: &str) -> Result<bool> {
         Ok(node.holds(&object(node)?.text(0, -1).await?, text))
     }
-}
-
-/// GTK reports logical pixels on a scaled display, and GTK 4 counts from the corner of its window.
-fn to_screen(bounds: Rect, outer: Option<Rect>, window: &Window, toolkit: Toolkit) -> Rect {
-    let Some(outer) = outer.filter(|outer| outer.width > 0) else {
-        return bounds;
-    };
-    let width = if toolkit == Toolkit::Gtk4 {
-        window.content.width
-    } else {
-        window.rect.width
-    };
-    let ratio = f64::from(width) / f64::from(outer.width);
-    let scale = if (ratio - ratio.round()).abs() < 0.2 {
-        (ratio.round() as i32).max(1)
-    } else {
-        1
-    };
-    let (mut x, mut y) = (
-        bounds.x.saturating_mul(scale),
-        bounds.y.saturating_mul(scale),
-    );
-    if toolkit == Toolkit::Gtk4 {
-        // A window that draws its own border leaves it out of its size.
-        let border = (window.content.width - outer.width * scale).max(0) / 2;
-        x = x.saturating_add(window.content.x + border);
-        y = y.saturating_add(window.content.y + border);
-    }
-    Rect::new(
-        x,
-        y,
-        bounds.width.saturating_mul(scale),
-        bounds.height.saturating_mul(scale),
-    )
 }
 
 fn object(node: &Node) -> Result<&Object> {

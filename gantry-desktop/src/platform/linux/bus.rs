@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use atspi_common::State;
+use atspi_common::{Role, State};
 use serde::{Serialize, de::DeserializeOwned};
 use tokio::sync::Semaphore;
 use zbus::{
@@ -51,10 +51,8 @@ pub(super) enum Toolkit {
 #[derive(Clone, Default)]
 pub(crate) struct Handle {
     pub(super) object: Option<Object>,
-    /// The root of the window that it is in.
-    pub(super) toplevel: Option<Object>,
-    /// The scrolling panes around it, which may hide a part of it.
-    pub(super) panes: Vec<Object>,
+    /// What it is in, from its parent to its window. An object's own idea of its parent can differ.
+    pub(super) ancestors: Vec<(Object, Role)>,
     /// Its table, row and column, if it is a cell.
     pub(super) cell: Option<(Object, (i32, i32))>,
 }

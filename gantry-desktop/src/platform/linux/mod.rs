@@ -5,6 +5,7 @@ mod bus;
 mod display;
 mod events;
 mod keyboard;
+mod place;
 mod roles;
 mod table;
 mod walk;

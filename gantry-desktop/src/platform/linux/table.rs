@@ -204,7 +204,7 @@ async fn first_in_view(table: &Object) -> Result<Option<(i32, i32)>> {
 
 /// A pixel that the table itself says is in the cell at `place`, sought from where the cell claims to be.
 ///
-/// A cell can lie partly under the header, and LibreOffice misplaces every cell by the height of its menu bar.
+/// A cell can lie partly under the header, where a click would sort the table.
 pub(super) async fn confirm_place(
     table: &Object,
     place: (i32, i32),
@@ -215,9 +215,15 @@ pub(super) async fn confirm_place(
         return Ok(None);
     };
     let (mut point, mut answered) = (claimed.center(), false);
+    let step = Point {
+        x: (claimed.width / 4).max(1),
+        y: (claimed.height / 4).max(1),
+    };
     for _ in 0..STEPS {
         let (down, right) = match place_at(table, point).await? {
-            Some(found) if found == place => return Ok(Some(Rect::new(point.x, point.y, 1, 1))),
+            Some(found) if found == place => {
+                return Ok(Some(middle(table, place, point, step).await?));
+            }
             Some(found) => {
                 answered = true;
                 (place.0 - found.0, place.1 - found.1)
@@ -227,11 +233,35 @@ pub(super) async fn confirm_place(
             }
             None => (0, area.center().x - point.x),
         };
-        point.x += right.signum() * (claimed.width / 4).max(1);
-        point.y += down.signum() * (claimed.height / 4).max(1);
+        point.x += right.signum() * step.x;
+        point.y += down.signum() * step.y;
     }
     // A table that cannot say what is at a point leaves only the cell's word.
     Ok((!answered).then_some(claimed))
+}
+
+/// The middle of the cell around `inside`. At its edge, a click and the table's answer can differ by a pixel.
+async fn middle(table: &Object, place: (i32, i32), inside: Point, step: Point) -> Result<Rect> {
+    let mean = async |along: Point| {
+        let probes = (-4..=4).map(|n| Point {
+            x: inside.x + n * along.x,
+            y: inside.y + n * along.y,
+        });
+        let found = try_join_all(probes.map(|point| place_at(table, point))).await?;
+        let hits: Vec<i32> = (-4..=4)
+            .zip(found)
+            .filter(|(_, found)| *found == Some(place))
+            .map(|(n, _)| n)
+            .collect();
+        Ok::<_, crate::Error>(
+            hits.iter().sum::<i32>() * (along.x + along.y) / (hits.len() as i32).max(1),
+        )
+    };
+    let (right, down) = (
+        mean(Point { y: 0, ..step }).await?,
+        mean(Point { x: 0, ..step }).await?,
+    );
+    Ok(Rect::new(inside.x + right, inside.y + down, 1, 1))
 }
 
 async fn place_at(table: &Object, Point { x, y }: Point) -> Result<Option<(i32, i32)>> {

@@ -25,7 +25,6 @@ const MAX_DEPTH: usize = 64;
 const LABELLED_BY: u32 = 2;
 
 pub(super) struct Walk<'a> {
-    toplevel: &'a Object,
     nodes: &'a AtomicUsize,
 }
 
@@ -34,10 +33,7 @@ pub(super) async fn read(app: &Object) -> Result<Vec<Toplevel>> {
     let nodes = &AtomicUsize::new(0);
     let (toplevels, ()) = try_join!(app.children(), app.learn_toolkit())?;
     let toplevels = toplevels.into_iter().map(|toplevel| async move {
-        let walk = Walk {
-            toplevel: &toplevel,
-            nodes,
-        };
+        let walk = Walk { nodes };
         let (branch, rect, states) = try_join!(
             walk.visit(toplevel.clone(), 0),
             toplevel.extents(),
@@ -75,7 +71,7 @@ impl Walk<'_> {
             let role = role
                 .and_then(|number| Role::try_from(number).ok())
                 .unwrap_or(Role::Unknown);
-            let Some(mut node) = self.node(&object, role, states, name) else {
+            let Some(mut node) = Self::node(&object, role, states, name) else {
                 return Ok(None);
             };
             let closed_menu = node.role == "menuitem" && node.expanded == Some(false);
@@ -92,11 +88,9 @@ impl Walk<'_> {
             if node.role == "group" && children.len() > 1 {
                 children = in_reading_order(children).await?;
             }
-            if role == Role::ScrollPane {
-                Branch::each_node(&mut children, &mut |inner| {
-                    inner.handle.panes.push(object.clone())
-                });
-            }
+            Branch::each_node(&mut children, &mut |inner| {
+                inner.handle.ancestors.push((object.clone(), role))
+            });
             Ok(Some(Branch {
                 node: Node { omitted, ..node },
                 children,
@@ -125,7 +119,7 @@ impl Walk<'_> {
         ))
     }
 
-    fn node(&self, object: &Object, role: Role, states: States, name: String) -> Option<Node> {
+    fn node(object: &Object, role: Role, states: States, name: String) -> Option<Node> {
         let has = |state| states.has(state);
         // In GTK the entry that opens a menu is the menu, and is selected while it is open.
         let opens_menu = role == Role::Menu && has(State::Selectable);
@@ -139,7 +133,7 @@ impl Walk<'_> {
             key: object.key(),
             handle: Handle {
                 object: Some(object.clone()),
-                toplevel: Some(self.toplevel.clone()),
+
                 ..Handle::default()
             },
             role: role_name,
