@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::measure::{block_on, gantry, median, median_ms, ms_since, table, tokens};
 
-const RUNS: usize = 31;
+const RUNS: usize = 21;
 /// Set for the copy of this program that runs on the private desktop, since a process has one display.
 const ON_DESKTOP: &str = "GANTRY_BENCH_ON_DESKTOP";
 const DEFINITION: &str = "[agent]\nname = 'bench'\n[perception.app]\nkind = 'desktop_ax_tree'\n[tools.desktop]\n[tools.lenses]";

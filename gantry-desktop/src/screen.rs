@@ -14,8 +14,8 @@ use image::{
 
 use crate::{Desktop, Error, Point, Rect, Result, Stack, Window, lock};
 
-/// A PNG larger than this shows a photograph, for which JPEG is far smaller and as legible.
-const PNG_LIMIT: usize = 1 << 20;
+/// A PNG larger than this shows a photograph, for which JPEG is far smaller, though several times slower to encode.
+const PNG_LIMIT: usize = 3_000_000;
 const JPEG_QUALITY: u8 = 85;
 
 /// A monitor's place on the desktop.
