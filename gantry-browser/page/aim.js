@@ -17,7 +17,7 @@ import {
 } from './dom.js';
 import { scrollsViewport } from './layout.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
-import { isRestyled, showsItself } from './restyled.js';
+import { drawingOf, isRestyled, showsItself } from './restyled.js';
 import { isControl, takesText } from './roles.js';
 import { flattened, scan } from './scan.js';
 import { Refusal, quote, shorten, tidy } from './text.js';
@@ -38,7 +38,7 @@ const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
  */
 export function reaches(target, hit) {
   if (!hit) return false;
-  const parts = [target, ...labelsOf(target)];
+  const parts = [target, ...labelsOf(target), drawingOf(target)];
   const met = climb(
     hit,
     (at) => parts.includes(at) || (isControl(at) && !isWrappedBy(target, at)) || at.localName === 'iframe',
@@ -182,7 +182,7 @@ export function aim(id, { enabled, attempt, at }) {
       ? covered(title, hit)
       : new Refusal(`${title} has left the view. Nothing was done. Take a new screenshot.`);
   }
-  const label = showsItself(target) ? undefined : labelsOf(target).find(showsItself);
+  const label = showsItself(target) ? undefined : (labelsOf(target).find(showsItself) ?? drawingOf(target));
   const surfaces = label ? [label, target] : [target, ...labelsOf(target)];
   const boxless = getComputedStyle(target).display === 'contents';
   const seeThrough = isRestyled(target) || takesText(target);
@@ -230,7 +230,7 @@ function scrollPositions(element) {
  * @param {string} title
  */
 export function through(owner, inner, title) {
-  const frame = entryOf(owner).element;
+  const frame = verified(entryOf(owner));
   const locate = () => {
     const { x, y, scale } = placementOf(frame);
     return { x: x + inner.x * scale, y: y + inner.y * scale };
@@ -274,4 +274,15 @@ export function checkBareSpot(point, scroll) {
     throw new Refusal(
       `The point is not what the screenshot showed: ${change}. Nothing was done. Take a new screenshot.`,
     );
+}
+
+/**
+ * Refuses keys for something that has kept the focus under a sheet.
+ * @param {Element} target
+ * @param {string} title
+ */
+export function checkNotUnderOverlay(target, title) {
+  const { point, blocker } = showsItself(target) ? clearPoint(target, target, 0) : {};
+  const sheet = !point && blocker && climb(blocker, (at) => /fixed|absolute/.test(getComputedStyle(at).position));
+  if (sheet && !holds(sheet, target) && areaOf(boxOf(sheet)) > areaOf(viewportBox()) / 4) throw covered(title, sheet);
 }

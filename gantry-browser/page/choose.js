@@ -47,7 +47,7 @@ export function beginChoosing(id, label, byKey) {
     );
   const usable = fitting.filter((option) => !option.matches(':disabled'));
   if (!usable.length) throw new Refusal(`The option ${quote(label)} is disabled. Nothing was done.`, 500);
-  if (new Set(usable.map((option) => option.value)).size > 1) {
+  if (new Set(usable.map((option) => `${option.value} ${group(option)}`)).size > 1) {
     throw new Refusal(
       `Several options read ${quote(label)}. Nothing was done. Ask for ${usable.map((option) => quote(option.closest('optgroup') ? group(option) : option.value)).join(' or ')}.`,
     );

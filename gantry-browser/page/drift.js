@@ -38,6 +38,18 @@ function passes(was, now) {
 /** @type {(was: string, now: string) => boolean} */
 const remeasured = (was, now) => was.replace(MEASURES, '#') === now.replace(MEASURES, '#');
 
+/**
+ * Whether a cell after a row's title has only moved on: to another stage, or by a small step of a price.
+ * @param {string} was
+ * @param {string} now
+ */
+function movesOn(was, now) {
+  const isStage = (/** @type {string} */ text) => STATUS.test(text) || /^\p{L}{2,}(?:ing|ed)[.…]*$/u.test(text);
+  const amountOf = (/** @type {string} */ text) =>
+    Number(/^\D{0,4}([\d,]+\.\d+)\D{0,4}$/.exec(text)?.[1].replaceAll(',', ''));
+  return (isStage(was) && isStage(now)) || Math.abs(amountOf(now) / amountOf(was) - 1) <= 0.05;
+}
+
 /** Learns which of one target's texts tick, by seeing them change twice. */
 export class Ticks {
   constructor() {
@@ -112,7 +124,9 @@ export function rowDrift(was, now, ticks) {
   const titleAt = was.texts.findIndex((text, at) => text === now.texts[at] && isTitle(text, was));
   /** @param {(typeof changes)[0]} change */
   const judge = ({ text, next, at, unique }) =>
-    !unique || (titleAt >= 0 && at > titleAt && remeasured(text, next)) ? 'same' : ticks.judge(`row ${at}`, text, next);
+    !unique || (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next)))
+      ? 'same'
+      : ticks.judge(`row ${at}`, text, next);
   return worst(changes.map(judge));
 }
 
@@ -169,5 +183,7 @@ export function nameDrift(was, now, ticks) {
     name.replace(/\d+(?::\d\d)+|[\d.]+ ?(?:s|secs?|seconds?)\b|\(\d+\)|\d+ ?\p{L}+ ago/giu, '#');
   if (timeless(was) !== timeless(now)) return 'other';
   // "Delete (3)" and "Book 10:30" look like counters, so they must be seen to run.
+  const step = parseInt(was.replace(/^\D+/, '')) - parseInt(now.replace(/^\D+/, ''));
+  if (Math.abs(step) > 120) return 'other';
   return /\(\d+\)|\d:\d/.test(was) ? ticks.judge('name', was.replace(/[()]/g, ''), now.replace(/[()]/g, '')) : 'same';
 }

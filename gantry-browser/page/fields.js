@@ -16,7 +16,7 @@ const SET_FORMATS = {
   month: 'YYYY-MM',
   week: 'YYYY-Www',
   color: '#rrggbb',
-  range: 'a number in its range',
+  range: 'a number in its range, at one of its steps',
 };
 
 /**

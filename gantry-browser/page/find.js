@@ -47,6 +47,8 @@ export class Index {
     this.texts = [];
     /** @type {Map<Element, string[]> | undefined} */
     this.inside = undefined;
+    /** The latest plain text, if no control has come since. */
+    this.lastWords = '';
     this.add(scan(null, sieve), undefined);
   }
 
@@ -75,7 +77,7 @@ export class Index {
       const unlabelled =
         isControl && (!label || element.hasAttribute('placeholder')) && role !== 'button' && role !== 'link';
       const nearby =
-        unlabelled && (FIELD_ROLES.has(role) ? before || this.texts.at(-1)?.text : tidy(list[next]?.text) || before);
+        unlabelled && (FIELD_ROLES.has(role) ? before || this.lastWords : tidy(list[next]?.text) || before);
       const value = FIELD_ROLES.has(role) ? tidy(shownValue(element)) : '';
       const aliases = [FIELD_ROLES.has(role) ? '' : content, tidy(element.getAttribute('placeholder')), nearby || ''];
       const weight = isControl ? 4 : seen.pressable ? 3 : label ? 2 : 1;
@@ -85,6 +87,7 @@ export class Index {
       const speaksForContent = (isControl && !FIELD_ROLES.has(role)) || role === 'heading';
       this.add(seen.children, speaksForContent ? candidate : undefined);
       before = '';
+      if (isControl) this.lastWords = '';
     }
   }
 
@@ -96,6 +99,7 @@ export class Index {
    */
   addText(run, text, pieces, owner) {
     this.texts.push({ element: run.element, text });
+    this.lastWords = text;
     if (owner) return void owner.aliases.push(text);
     this.candidates.push({ seen: run, role: 'text', name: text, aliases: [], weight: 1 });
     for (const piece of pieces) {
@@ -129,7 +133,7 @@ export class Index {
   *enclosures(element) {
     const flat = flatRows(element);
     if (flat) {
-      const own = new Set(this.textsIn(/** @type {Element} */ (element.parentElement)));
+      const own = new Set(this.textsIn(/** @type {Element} */ (flat.own[0].parentElement)));
       const texts = flat.own.flatMap((node) => (node instanceof Element ? this.textsIn(node) : tidy(node.textContent)));
       yield { holder: element, texts: texts.filter((text) => own.has(text)) };
     }
@@ -250,7 +254,14 @@ export class Index {
   /** The frames in the page, for the driver to search too. */
   frames(/** @type {Look} */ look) {
     const frames = this.candidates.filter(({ role }) => role === 'frame');
-    return frames.map(({ seen, name }) => ({ owner: look.ref(seen.element, 'frame', name), name }));
+    // `within` may name a frame by its title, or by the text of the row that it is in.
+    return frames.map(({ seen, name }) => {
+      const row = look.reader.rowOf(seen.element, parentOf(seen.element));
+      return {
+        owner: look.ref(seen.element, 'frame', name),
+        name: [name, ...(row ? this.textsIn(row) : [])].join('\n'),
+      };
+    });
   }
 }
 

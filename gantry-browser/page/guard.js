@@ -2,7 +2,7 @@
 // land on anything but its target is swallowed, and the driver is told that nothing happened.
 import { reaches } from './aim.js';
 import { tellHook } from './bridge.js';
-import { boxOf, elementAt, focused, holds } from './dom.js';
+import { elementAt, focused, holds } from './dom.js';
 import { movedRow, titleOf, verified } from './refs.js';
 import { Refusal } from './text.js';
 import { isDisabled } from './values.js';
@@ -16,7 +16,6 @@ import { isDisabled } from './values.js';
  * @property {'waiting' | 'landed' | 'blocked' | 'spoiled'} state
  * @property {string} [cause]
  * @property {boolean} [clicked]
- * @property {import('./dom.js').Box} [box]
  * @property {number} until
  */
 
@@ -38,6 +37,15 @@ const LIFETIME = 10000;
 let expected;
 
 /**
+ * Whether `element` still waits for the release. Menus open, and options vanish, on the press alone.
+ * @param {Element} element
+ */
+const awaitsClick = (element) =>
+  element.matches(
+    ':is(button, a, input:is([type=submit], [type=button])):not([aria-haspopup], [aria-expanded], [role])',
+  ) && element.checkVisibility({ visibilityProperty: true });
+
+/**
  * @param {Expectation} guard
  * @param {MouseEvent} event
  */
@@ -50,7 +58,7 @@ function checkPointer(guard, event) {
     if (!reaches(target, elementAt({ x: event.clientX, y: event.clientY }))) {
       throw new Refusal(`${titleOf(entry)} moved or was covered as the pointer arrived`);
     }
-    Object.assign(guard, { state: 'landed', box: boxOf(target) });
+    guard.state = 'landed';
   } else if (
     guard.state === 'landed' &&
     entry &&
@@ -58,7 +66,11 @@ function checkPointer(guard, event) {
     (event.type === 'pointerup' || event.type === 'click')
   ) {
     if (movedRow(entry)) throw new Refusal(`${titleOf(entry)} changed rows in the middle of the click`);
-    guard.clicked = event.type === 'click' && reaches(entry.element, elementAt({ x: event.clientX, y: event.clientY }));
+    const hit = elementAt({ x: event.clientX, y: event.clientY });
+    if (event.button === 0 && awaitsClick(entry.element) && !reaches(entry.element, hit)) {
+      throw new Refusal(`${titleOf(entry)} moved or was covered while it was pressed, so it got no click`);
+    }
+    guard.clicked = event.type === 'click';
   }
 }
 
@@ -113,14 +125,7 @@ export function verdict() {
   const guard = expected;
   expected = undefined;
   if (!guard) return { state: 'landed' };
-  const target = guard.entry?.element;
-  if (guard.input === 'pointer' && guard.state === 'landed' && !guard.clicked && guard.entry && target?.isConnected) {
-    const [was, now] = [guard.box, boxOf(target)];
-    const slid = was && now.right > now.left && Math.abs(was.left - now.left) + Math.abs(was.top - now.top) > 4;
-    if (slid)
-      return { state: 'spoiled', cause: `${titleOf(guard.entry)} moved while it was pressed, so it got no click` };
-  }
-  return { state: guard.state, cause: guard.cause };
+  return { state: guard.state, cause: guard.cause, clicked: guard.clicked ? guard.entry?.element : undefined };
 }
 
 /** A native drop happens only where the page accepts it. */

@@ -1,16 +1,18 @@
 // Decides where a key press may go.
+import { checkNotUnderOverlay } from './aim.js';
 import { climb, focused, holds, labelsOf } from './dom.js';
 import { expect } from './guard.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { takesText } from './roles.js';
 import { Refusal } from './text.js';
-import { isDisabled } from './values.js';
+import { isDisabled, rawValue } from './values.js';
 
 /** Where the focus was when our last action had settled, and whether keys simply follow it there. */
 let left = {
   focus: /** @type {Element | null} */ (null),
   follow: false,
   pressed: /** @type {Element | null} */ (null),
+  value: /** @type {string | null} */ (null),
 };
 
 /**
@@ -19,9 +21,27 @@ let left = {
  */
 let pressing = null;
 
+/**
+ * The element that a click's own handler gave the focus to, which is not theft.
+ * @type {Element | null}
+ */
+let handedTo = null;
+
+/** @param {Element | undefined} clicked */
+export function noteClick(clicked) {
+  handedTo = clicked && !takesText(clicked) ? focused() : null;
+}
+
 /** @param {boolean} follow The action was meant to move the focus, as Tab is. */
 export function noteFocus(follow) {
-  left = { focus: focused(), follow, pressed: pressing };
+  const focus = focused();
+  left = {
+    focus,
+    follow: follow || (focus !== null && focus === handedTo && takesText(focus)),
+    pressed: pressing,
+    value: focus && rawValue(focus),
+  };
+  handedTo = null;
   pressing = null;
 }
 
@@ -68,6 +88,13 @@ export function beginPress(id, { named, harmless }) {
       /** @type {HTMLElement} */ (target).focus({ preventScroll: true });
       now = focused();
       if (now !== target && !harmless) throw stolen('the page');
+    }
+  }
+  if (entry && now && !harmless) {
+    checkNotUnderOverlay(now, mention(now));
+    if (now === left.focus && rawValue(now) !== left.value && !named) {
+      left.value = rawValue(now);
+      throw new Refusal(`The page has changed the text of ${mention(now)}. No key was pressed. Observe again.`);
     }
   }
   pressing = now;

@@ -6,7 +6,7 @@ import { boxOf, focused, queryDeep, roomy } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
-import { beginPress, noteFocus } from './keys.js';
+import { beginPress, noteClick, noteFocus } from './keys.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
@@ -87,7 +87,11 @@ const methods = {
   checkFiles,
   noteFocus,
   secretBoxes,
-  verdict,
+  verdict() {
+    const { clicked, ...outcome } = verdict();
+    noteClick(clicked);
+    return outcome;
+  },
   takesFiles: (id) => fileInput(id) !== null,
   watch,
   carryOn,

@@ -1,4 +1,5 @@
 // Accessible names, after the W3C computation and Chromium's reading of it.
+import { FAINTEST, hasInk, opacityOf } from './paint.js';
 import { childrenOf, labelsOf, referenced } from './dom.js';
 import { FIELD_ROLES, roleOf } from './roles.js';
 import { generatedText, mayGenerate } from './styles.js';
@@ -9,6 +10,7 @@ import { shownValue } from './values.js';
  * @typedef {object} Naming
  * @property {Element} target The element being named, which is no part of its own label.
  * @property {boolean} referred Inside an `aria-labelledby` target, where references are not followed again.
+ * @property {boolean} [seenOnly] Leaves out transparent text, which is no idiom for screen readers.
  * @property {boolean} hiddenToo Inside a label that is hidden itself.
  */
 
@@ -39,7 +41,13 @@ function partName(element, naming) {
   if (element === naming.target && !naming.referred) return ' ';
   if (/^(script|style|template|noscript|title|desc)$/.test(element.localName)) return '';
   if (element.localName === 'br') return ' ';
-  const { display, visibility } = getComputedStyle(element);
+  const style = getComputedStyle(element);
+  const { display, visibility } = style;
+  if (
+    naming.seenOnly &&
+    (opacityOf(style) < FAINTEST || (!element.childElementCount && element.textContent && !hasInk(style)))
+  )
+    return '';
   if (!naming.hiddenToo && (display === 'none' || element.ariaHidden === 'true')) return '';
   const role = roleOf(element);
   if (role === 'menu' || (role === 'group' && roleOf(naming.target) === 'treeitem')) return '';
@@ -83,6 +91,9 @@ function givenName(element, naming) {
   return element.localName === 'img' || element.localName === 'area' ? (element.getAttribute('alt') ?? '') : '';
 }
 
+/** @param {string} text */
+const worded = (text) => (/\p{L}/u.test(text) ? tidy(text) : '');
+
 /**
  * @param {Element} element
  * @param {boolean} fromContent Whether the element's role takes a name from what it contains.
@@ -91,7 +102,8 @@ export function nameOf(element, fromContent) {
   const naming = { target: element, referred: false, hiddenToo: false };
   return (
     tidy(givenName(element, naming)) ||
-    (fromContent && tidy(contentName(element, naming))) ||
+    (fromContent &&
+      (worded(contentName(element, { ...naming, seenOnly: true })) || tidy(contentName(element, naming)))) ||
     tidy(element.getAttribute('title')) ||
     tidy(element.getAttribute('placeholder') ?? element.getAttribute('aria-placeholder')) ||
     (element.matches('input[type=file]') ? 'Choose File' : '')

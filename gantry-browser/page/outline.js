@@ -140,6 +140,7 @@ function itemsOf(seen, chosen) {
       children.pop();
     const acts = !plain || (chosen && !anyActs(children));
     const nests = children.some((child) => child.role === 'row' || child.role === 'listitem');
+    if (acts && children.length === 1 && children[0].acts) return children;
     if (acts && !children.length) return item(nameOf(element, false), [], true);
     if (!acts && (children.length < 2 || (role === 'listitem' && !nests && !children.some(isText)))) return children;
     if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link'))
@@ -189,7 +190,9 @@ function repeats({ name, seen: { element } }, other) {
  */
 export function outline(list, chosen = false) {
   const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
+  const isWords = (/** @type {Item} */ item) =>
+    isText(item) || (item.role === 'clickable' && !item.children.length && item.seen.element.closest('label'));
   return items.filter(
-    (item, i) => !(isText(item) && item.name && (repeats(item, items[i + 1]) || repeats(item, items[i - 1]))),
+    (item, i) => !(isWords(item) && item.name && (repeats(item, items[i + 1]) || repeats(item, items[i - 1]))),
   );
 }

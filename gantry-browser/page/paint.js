@@ -55,7 +55,10 @@ const isPicture = (element) => element instanceof SVGElement || /^(img|video|can
  * @param {Box} box
  */
 export function legible(element, style, backdrop, box) {
-  if (element instanceof SVGElement) return style.fill !== 'none' || style.stroke !== 'none';
+  if (element instanceof SVGElement) {
+    const alpha = style.fill.startsWith('rgb') ? rgba(style.fill)[3] : Number(style.fill !== 'none');
+    return alpha * Number(style.fillOpacity) >= FAINTEST || style.stroke !== 'none';
+  }
   if (parseFloat(style.fontSize) < 3) return false;
   const ink = rgba(style.webkitTextFillColor);
   /** @param {number[]} behind */
@@ -220,9 +223,25 @@ export function drawsSomething(element) {
   return (
     !(element instanceof HTMLElement) ||
     element.localName === 'img' ||
+    style.content.includes('url(') ||
     rgba(style.backgroundColor)[3] > 0 ||
     `${style.backgroundImage} ${style.borderStyle} ${style.maskImage}` !== 'none none none' ||
     ['::before', '::after'].some((pseudo) => getComputedStyle(element, pseudo).content !== 'none') ||
     elementsOf(element).some(drawsSomething)
   );
 }
+
+/** @param {CSSStyleDeclaration} style */
+export const hasInk = (style) => parseFloat(style.fontSize) >= 3 && rgba(style.color)[3] >= FAINTEST;
+
+/**
+ * Whether nothing shows through the element's own background.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ */
+export const isOpaque = (element, style) =>
+  rgba(style.backgroundColor)[3] > 0.95 ||
+  (element.localName === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')) ||
+  (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
+    style.backgroundSize === 'auto' &&
+    style.backgroundClip !== 'text');

@@ -1,9 +1,10 @@
 // Refs, and what the model saw when it was given each one.
+import { checkedState } from './values.js';
 import { listening } from './bridge.js';
 import { parentOf, queryDeep } from './dom.js';
 import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
 import { controlName, nameOf } from './names.js';
-import { CONTROL_ROLES, roleOf } from './roles.js';
+import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
 import { RowReader } from './rows.js';
 import { Refusal, quote, shorten } from './text.js';
 
@@ -12,6 +13,8 @@ import { Refusal, quote, shorten } from './text.js';
  * @property {string} role
  * @property {string} name For plain content, its first text. Compared, and never shown.
  * @property {import('./rows.js').Surroundings} around
+ * @property {string} [wording] What a control shows, where a label hides that from its name.
+ * @property {string | null} [checked]
  * @property {string} address Where a plain link leads.
  */
 
@@ -81,11 +84,23 @@ function sightOf(element, reader, byAddress, knownName) {
   const address = (onlyLeads(element) && element.getAttribute('href')) || '';
   if (CONTROL_ROLES.has(role)) {
     const around = byAddress && address ? NOTHING_AROUND : reader.read(element, false);
-    return { role, name: knownName ?? controlName(element, role), around, address };
+    const labelled =
+      !FIELD_ROLES.has(role) && (element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby'));
+    const wording = labelled
+      ? reader
+          .texts(element)
+          .join(' ')
+          .replace(/[^\p{L}]/gu, '')
+      : '';
+    const checked = role === 'radio' ? null : checkedState(element);
+    return { role, name: knownName ?? controlName(element, role), around, address, wording, checked };
   }
   const texts = reader.texts(element);
   const name =
-    nameOf(element, false) || (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
+    role === 'frame'
+      ? ''
+      : nameOf(element, false) ||
+        (texts.length <= 6 && element.scrollHeight <= element.clientHeight + 2 ? texts[0] : '');
   return { role, name: name ?? '', around: reader.read(element, true), address };
 }
 
@@ -220,6 +235,11 @@ function mismatch(entry, element, reader) {
   const checks = [
     [was.role === now.role ? byName : 'other', renamed],
     [!was.address || was.address === element.getAttribute('href') ? 'same' : 'other', () => 'now leads somewhere else'],
+    [was.wording === now.wording ? 'same' : 'other', () => 'now shows other text'],
+    [
+      was.checked === now.checked ? 'same' : 'other',
+      () => `has since been ${now.checked === 'true' ? 'checked' : 'unchecked'}`,
+    ],
     [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
     [
       captionDrift(was.around, now.around, entry.ticks),
@@ -293,6 +313,8 @@ export const movedRow = (entry) =>
  * @param {boolean} typed Typing may rewrite the very text that the row is known by.
  */
 export function acceptChange(target, typed) {
+  const own = entryOfElement.get(target)?.sight;
+  if (own?.checked) own.checked = checkedState(target);
   const reader = new RowReader();
   for (const entry of entries.values()) {
     const { row } = entry.sight.around;

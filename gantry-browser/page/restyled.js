@@ -40,3 +40,17 @@ export function isDecoration(cover, control, isOwn) {
   if (areaOf(cover.box) > areaOf(control.box) * 16 || !roomy(overlap(cover.box, control.box))) return false;
   return isOwn(cover) || (isRestyled(control.element) && cover.element.parentElement === control.element.parentElement);
 }
+
+/**
+ * The small element that is drawn in place of a clipped input with no label: a slider's thumb.
+ * @param {Element} element
+ */
+export function drawingOf(element) {
+  const parent =
+    isRestyled(element) &&
+    element.ariaHidden !== 'true' &&
+    !labelsOf(element).length &&
+    !showsItself(element) &&
+    element.parentElement;
+  return parent && areaOf(boxOf(parent)) < 10000 && showsItself(parent) ? parent : undefined;
+}

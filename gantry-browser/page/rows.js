@@ -51,17 +51,25 @@ function collectTexts(node, texts) {
 
 /**
  * The runs of siblings that stand for rows where a list has no element for each: `name [x] name [x]`.
- * @param {Element} target
+ * @param {Element} control
  * @returns {{own: Node[], others: Node[][]} | undefined}
  */
-export function flatRows(target) {
+export function flatRows(control) {
+  // The cell, or the table row, that holds nothing but the control stands in the run for it.
+  let target = control;
+  for (
+    let up = parentOf(target);
+    up?.childElementCount === 1 && up.textContent?.trim() === control.textContent?.trim();
+    up = parentOf(up)
+  )
+    target = up;
   const parent = target.parentElement;
   if (
     !parent ||
     isShadowedForm(parent) ||
     parent.childElementCount < 2 ||
     parent.childElementCount > 2000 ||
-    target.localName === 'a'
+    (target === control && control.localName === 'a')
   )
     return undefined;
   const label = target.textContent;
@@ -148,10 +156,10 @@ export class RowReader {
    * @param {Element | null} from
    */
   rowOf(target, from) {
-    const own = from === target ? 1 : this.texts(target).length;
+    const own = this.texts(target).length;
     for (let at = from, depth = 0; at && at !== document.body && depth < 10; at = parentOf(at), depth++) {
       if (at.matches(DIALOG)) break;
-      if (this.isRow(at, target) && this.texts(at).length > own) return at;
+      if (this.isRow(at, target) && this.texts(at).length > (at === target ? 1 : own)) return at;
     }
     return null;
   }
@@ -170,13 +178,45 @@ export class RowReader {
       before && !isShadowedForm(before) && text === undefined && left > 0;
       left--, before = before.previousElementSibling
     ) {
-      const heading = before.localName === 'header' ? before.querySelector(HEADING) : before.matches(HEADING) && before;
+      const isTitleBar =
+        before.localName === 'header' && !before.querySelector('a, button') && this.texts(before).length <= 3;
+      const heading =
+        before.localName === 'header'
+          ? (before.querySelector(HEADING) ?? (isTitleBar && before))
+          : before.matches(HEADING) && before;
       text = heading ? this.texts(heading).join(' ') : this.headings.get(before);
     }
     const parent = parentOf(element);
     text ??= parent && !parent.matches(DIALOG) ? this.headingAbove(parent) : '';
     this.headings.set(element, text);
     return text;
+  }
+
+  /**
+   * The header of the table column that `element` is in, without any mark of sorting.
+   * @param {Element} element
+   */
+  columnOf(element) {
+    const cell = element.closest('td');
+    const header = cell?.closest('table')?.rows[0]?.cells[cell.cellIndex];
+    return header?.localName === 'th'
+      ? this.texts(header)
+          .join(' ')
+          .replace(/[^\p{L}\p{N}]+$/u, '')
+      : '';
+  }
+
+  /**
+   * The first texts of a list of details that stands just before `element`, or before its toolbar.
+   * @param {Element} element
+   */
+  recordBefore(element) {
+    const bar =
+      element.previousElementSibling?.localName === element.localName ? element.previousElementSibling : element;
+    const record = [bar.previousElementSibling, parentOf(element)?.previousElementSibling].find(
+      (at) => at?.localName === 'dl',
+    );
+    return record ? this.texts(record).slice(0, 4) : [];
   }
 
   /**
@@ -224,13 +264,14 @@ export class RowReader {
       const group = list && this.rowOf(target, parentOf(list));
       const [title] = group ? this.texts(group) : [];
       captions.push(list && title && title !== this.texts(list)[0] ? title : '');
+      captions.push(this.columnOf(target));
       const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
       const texts = typed.length ? this.texts(row).filter((text) => !typed.includes(text)) : this.texts(row);
       return { row, texts, peers: this.peersOf(row).map((peer) => this.texts(peer)), captions };
     }
     const dialog = target.closest(DIALOG);
     const message = dialog && !dialog.querySelector('input, select, textarea') ? this.texts(dialog).slice(0, 4) : [];
-    captions.push(mayBeRow ? '' : this.lead(target), ...message);
+    captions.push(mayBeRow ? '' : this.lead(target), ...message, ...this.recordBefore(target));
     return { row: null, texts: [], peers: [], captions, asks: message.length > 0 };
   }
 }

@@ -3,9 +3,9 @@
 import { listening } from './bridge.js';
 import { areaOf, boxOf, childrenOf, heightOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
-import { FAINTEST, blend, coverage, cutOut, drawsSomething, legible, opacityOf, rgba } from './paint.js';
+import { FAINTEST, blend, coverage, cutOut, drawsSomething, isOpaque, legible, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
-import { isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
+import { drawingOf, isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
 import { generatedText, isLargeDocument, mayGenerate } from './styles.js';
 import { secretIn } from './values.js';
@@ -39,6 +39,7 @@ import { secretIn } from './values.js';
  * @property {number[]} backdrop
  * @property {Element | null} layer
  * @property {boolean} [afloat] Inside something out of the flow that has no background of its own.
+ * @property {boolean} [flipped] Its back is turned to the viewer.
  * @property {boolean} pointer The cursor is already a hand.
  * @property {Seen[]} out
  */
@@ -52,6 +53,7 @@ const KEPT_ROLES = wordSet(
 const SHADOW_HOSTS = wordSet(
   'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span',
 );
+const INLINE_LISTENERS = '[onclick], [ondblclick], [onmousedown], [onmouseup], [onpointerdown]';
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
@@ -145,11 +147,16 @@ class Scan {
       return;
     }
 
+    const drawing = !roomy(shown) && visible && drawingOf(element);
+    if (drawing && roomy(overlap(boxOf(drawing), inherited)))
+      return void this.control(element, role, overlap(boxOf(drawing), inherited), outer);
+
     const inline = display === 'inline' || boxless;
     /** @type {Setting} */
     const setting = { ...base, clip, opacity, layer: position === 'static' ? base.layer : element };
     if (cut) setting.absoluteClip = setting.fixedClip = clip;
     const scrolls = !inline && this.confine(element, style, box, setting);
+    if (setting.flipped && style.backfaceVisibility === 'hidden') return;
     const fill = rgba(style.backgroundColor);
     if (fill[3] > 0) setting.backdrop = blend(fill, base.backdrop);
     suspect(element, inline);
@@ -161,10 +168,12 @@ class Scan {
       visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
     if (outOfFlow) setting.afloat = true;
     // A sheet is often a see-through positioned wrapper around a plain opaque block.
-    if (showing && (position !== 'static' || (setting.afloat && !inline && fill[3] > 0.95))) {
+    if (
+      showing &&
+      (position !== 'static' || (!inline && fill[3] > 0.95 && (setting.afloat || style.zIndex !== 'auto')))
+    ) {
       this.layered = true;
-      const opaque =
-        opacity > 0.95 && (fill[3] > 0.95 || (tag === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')));
+      const opaque = opacity > 0.95 && isOpaque(element, style);
       if (opaque) setting.afloat = false;
       if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
         this.covers.push({ element, box: shown, opaque, above: new Map() });
@@ -199,6 +208,8 @@ class Scan {
    */
   confine(element, style, box, setting) {
     let scrolls = false;
+    if (/paint|strict|content/.test(style.contain))
+      setting.clip = overlap(setting.clip, style.overflow === 'visible' ? box : EVERYWHERE);
     if (style.overflow !== 'visible' && !scrollsViewport(element)) {
       const axes = scrollAxes(element, style);
       scrolls = axes.x || axes.y;
@@ -218,6 +229,7 @@ class Scan {
       setting.clip = clip;
     }
     const moved = style.transform !== 'none';
+    if (moved && new DOMMatrix(style.transform).m33 < 0) setting.flipped = !setting.flipped;
     if (moved) Object.assign(setting, { fixedClip: setting.clip, layer: element });
     if (moved || setting.layer === element) setting.absoluteClip = setting.clip;
     return scrolls;
@@ -260,7 +272,9 @@ class Scan {
     else {
       const draggable = element.getAttribute('draggable') === 'true';
       const reacts =
-        listening.has(element) || element.hasAttribute('onclick') || element.getAttribute('tabindex') === '0';
+        listening.has(element) ||
+        (element.hasAttributes() && element.matches(INLINE_LISTENERS)) ||
+        element.getAttribute('tabindex') === '0';
       const pressable =
         draggable ||
         turnsPointer ||
@@ -308,7 +322,24 @@ class Scan {
         if (!roomy(box) || heightOf(box) < Math.min(heightOf(whole) / 3, 5)) continue;
         readable ??= style.visibility === 'visible' && legible(element, style, setting.backdrop, box);
         if (!readable) continue;
-        if (heightOf(whole) - heightOf(box) > 8) data = this.linesWithin(child, box);
+        if (heightOf(whole) - heightOf(box) > 8)
+          data = this.partOf(
+            child,
+            (at) => at.bottom > box.top + 4,
+            (at) => at.top > box.bottom - 4,
+          );
+        else if (
+          whole.right - box.right > 200 &&
+          style.textOverflow === 'clip' &&
+          this.range.getClientRects().length === 1
+        ) {
+          data = this.partOf(
+            child,
+            () => true,
+            (at) => at.left > box.right,
+          );
+        }
+        if (style.textDecorationLine === 'line-through') data = data.replace(/\S(?:.*\S)?/s, '~~$&~~');
         if (style.getPropertyValue('-webkit-text-security') !== 'none') data = '••••';
         this.add(element, 'text', box, setting, data).preformatted = style.whiteSpaceCollapse !== 'collapse';
       }
@@ -341,11 +372,12 @@ class Scan {
   }
 
   /**
-   * The lines of a long text that fall inside `box`.
+   * The part of a long text from the first character that has `begun` to the first that has `ended`.
    * @param {Text} node
-   * @param {Box} box
+   * @param {(at: Box) => boolean} begun
+   * @param {(at: Box) => boolean} ended
    */
-  linesWithin(node, box) {
+  partOf(node, begun, ended) {
     /** @param {(line: Box) => boolean} reached */
     const firstOffset = (reached) => {
       let [low, high] = [0, node.length];
@@ -360,10 +392,7 @@ class Scan {
       }
       return low;
     };
-    return node.data.slice(
-      firstOffset((line) => line.bottom > box.top + 4),
-      firstOffset((line) => line.top > box.bottom - 4),
-    );
+    return node.data.slice(firstOffset(begun), firstOffset(ended));
   }
 
   /**

@@ -11,6 +11,8 @@ import { flattened, scan } from './scan.js';
 /** A step leaves some of the last screen in view, for sticky headers and for bearings. */
 const STEP = 0.85;
 
+let last = { id: -1, scroller: /** @type {Element} */ (document.documentElement) };
+
 /**
  * @param {number | null} id
  * @param {'x' | 'y'} axis
@@ -21,8 +23,15 @@ function scrollerFor(id, axis) {
   const scrolls = (element) => !scrollsViewport(element) && scrollAxes(element)[axis];
   if (id !== null) {
     const entry = entryOf(id);
+    // Scrolling a virtual list removes the very row by which it was named.
+    if (!entry.element.isConnected && last.id === id && last.scroller.isConnected) return last.scroller;
     const element = entry.element.isConnected ? entry.element : verified(entry);
-    return (scrolls(element) ? element : (queryDeep('*', element).find(scrolls) ?? climb(element, scrolls))) ?? page;
+    last = {
+      id,
+      scroller:
+        (scrolls(element) ? element : (queryDeep('*', element).find(scrolls) ?? climb(element, scrolls))) ?? page,
+    };
+    return last.scroller;
   }
   const pageScrolls =
     axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;

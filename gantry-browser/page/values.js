@@ -142,7 +142,7 @@ export function statesOf(element, role, name) {
     readonly: isReadOnly(element),
     required: !value && (element.hasAttribute('required') || element.ariaRequired === 'true'),
     invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid'),
-    focused: role !== 'button' && element === focused(),
+    focused: !/^(button|checkbox|switch)$/.test(role) && element === focused(),
   };
   for (const [flag, on] of Object.entries(flags)) if (on) states.push(flag);
   if (element.matches(':user-invalid:focus') && !isPassword(element) && !secretIn(element)) {

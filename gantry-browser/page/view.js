@@ -40,6 +40,24 @@ export function beyond(scroller) {
 }
 
 /**
+ * Something to choose an icon by when it has no name: a title inside it, its picture's file or its class.
+ * @param {Element} element
+ * @param {string} role
+ */
+function hintOf(element, role) {
+  if (!/^(clickable|button|link|img)$/.test(role)) return [];
+  const parts = [element, ...[...element.querySelectorAll('*')].slice(0, 3)];
+  const file = parts.map((part) => /([\w-]+)\.\w+$/.exec(part.getAttribute('src') ?? '')?.[1]);
+  const classes = parts.map((part) =>
+    [...part.classList].find(
+      (name) => /^[a-z][a-z_-]{2,24}$/.test(name) && !/^(?:btn|icon|button|fas?|flex)$|^css-/.test(name),
+    ),
+  );
+  const hint = [...parts.map((part) => part.getAttribute('title')), ...file, ...classes, element.id].find(Boolean);
+  return hint ? [`hint=${quote(shorten(hint, 40))}`] : [];
+}
+
+/**
  * The line of something that has a ref, without indentation.
  * @param {Look} look
  * @param {import('./scan.js').Seen} seen
@@ -51,6 +69,7 @@ export function refLine(look, seen, role, name) {
   const id = look.ref(seen.element, role, name, isControl);
   const words = [`e${id}`, role];
   if (name) words.push(quote(shorten(name, MOST_LINE_CHARS)));
+  else if (!seen.children.some((child) => child.role === 'text')) words.push(...hintOf(seen.element, role));
   if (isControl) words.push(...statesOf(seen.element, role, name));
   else if (seen.element.ariaSelected === 'true') words.push('selected');
   if (seen.scrolls) words.push(`(${beyond(seen.element)})`);
@@ -73,6 +92,8 @@ function countLinks(items, counts) {
 class Writer {
   constructor() {
     this.look = new Look();
+    /** One line says that a dialog covers the rest, so that opening it does not change every line. */
+    this.saidCovered = false;
     /** @type {string[]} */
     this.lines = [];
     /** @type {{line: number, owner: number, view: Box, x: number, y: number, scale: number}[]} */
@@ -118,7 +139,7 @@ class Writer {
     let line = name ? `${role} ${quote(name)}` : role;
     if (acts) {
       const shown = refLine(this.look, seen, role, name);
-      line = shown.line;
+      line = this.saidCovered && seen.covered ? shown.line.replace(/ covered$/, '') : shown.line;
       this.marks.push({ id: shown.id, box: seen.box });
       if (role === 'frame') this.frame(seen, shown.id);
     } else if (role === 'progressbar' || role === 'meter') {
@@ -149,7 +170,11 @@ export function view(part, withMarks) {
   const writer = new Writer();
   const items = outline(scan(overlap(part ?? viewportBox(), viewportBox())));
   for (const [name, count] of countLinks(items, new Map())) if (count === 1) writer.look.loneLinks.add(name);
+  const popup = items.findLast((item) => /dialog$|^menu$|^listbox$/.test(item.role) && !item.seen.covered);
+  const acting = items.filter((item) => item.acts && item !== popup);
+  writer.saidCovered = popup !== undefined && acting.length > 0 && acting.every((item) => item.seen.covered);
   writer.write(items, '', false);
+  if (writer.saidCovered) writer.lines.push(`(all outside the ${popup?.role} is covered)`);
   writer.look.finish();
   const outside = document.scrollingElement && beyond(document.scrollingElement);
   if (outside) writer.lines.push(`(${outside})`);

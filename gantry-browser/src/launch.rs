@@ -62,6 +62,9 @@ const FLAGS: [&str; 19] = [
 const DISABLED_FEATURES: &str = "PaintHolding,Prerender2,Translate,OptimizationHints,MediaRouter,\
     AutofillServerCommunication,PasswordLeakDetection,HttpsUpgrades,LensOverlay";
 
+/// Headless Chromium claims to have no mouse, so styles under `@media (hover: hover)` would never apply.
+const HAS_A_MOUSE: &str = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
+
 /// The shell hands Chromium its standard input and output as the debugging pipe, and removes the
 /// scratch folder afterwards. Chromium exits when that pipe closes, so both happen even after this
 /// process has been killed.
@@ -124,7 +127,12 @@ impl Process {
             .args(FLAGS)
             .arg(format!("--user-data-dir={}", profile.display()));
         if !options.headed {
-            command.args(["--headless", "--mute-audio", "--hide-scrollbars"]);
+            command.args([
+                "--headless",
+                "--mute-audio",
+                "--hide-scrollbars",
+                HAS_A_MOUSE,
+            ]);
         }
         // Only the last of these switches counts, so the user's list joins ours.
         let mut disabled = format!("--disable-features={DISABLED_FEATURES}");
