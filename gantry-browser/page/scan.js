@@ -183,7 +183,14 @@ class Scan {
     if (seen) setting.out = seen.children;
     const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
     if (!closed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden')) {
-      this.content(element, style, showing ? shown : undefined, setting);
+      // The only text of an inline element in plain sight has that element's box, and need not be measured.
+      const hugs =
+        display === 'inline' &&
+        element instanceof HTMLElement &&
+        !element.childElementCount &&
+        areaOf(shown) === areaOf(box) &&
+        roomy(box);
+      this.content(element, style, showing ? shown : undefined, setting, hugs && !rootOf(element) ? box : undefined);
     }
     if (seen && !seen.children.length && (roomy(shown) ? isUnseenLink(seen) : !this.hasDrawnChild(element, clip)))
       outer.out.pop();
@@ -300,8 +307,9 @@ class Scan {
    * @param {CSSStyleDeclaration} style
    * @param {Box | undefined} shown
    * @param {Setting} setting
+   * @param {Box} [textBox]
    */
-  content(element, style, shown, setting) {
+  content(element, style, shown, setting, textBox) {
     const folded = element instanceof HTMLDetailsElement && !element.open;
     const generates = shown && mayGenerate(element);
     if (generates) this.generated(element, '::before', shown, setting);
@@ -316,8 +324,8 @@ class Scan {
           this.space(setting, data);
           continue;
         }
-        this.range.selectNodeContents(child);
-        const whole = boxOf(this.range);
+        if (!textBox) this.range.selectNodeContents(child);
+        const whole = textBox ?? boxOf(this.range);
         const box = overlap(whole, setting.clip);
         if (!roomy(box) || heightOf(box) < Math.min(heightOf(whole) / 3, 5)) continue;
         readable ??= style.visibility === 'visible' && legible(element, style, setting.backdrop, box);
