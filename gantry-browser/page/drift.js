@@ -12,6 +12,8 @@ const RUNNING =
   /just now|(?:\d+|an?|a few) ?\p{L}+ ago|(?:[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b) ?)+|\(\d+\)/giu;
 /** Numbers that measure and do not name: "3 comments", "12:04:55", a lone small number. */
 const MEASURES = /\b\d[\d.,]* ?(?:\p{Ll}+|[KMGT]i?B)\b|\d+:\d\d:\d\d|^\d\d?$/gu;
+/** A number straight after a noun names something, whatever follows: "Invoice 104 for Ann". */
+const NUMBERED = /\p{Lu}\p{L}*(?<!ing|ed|Found) #?\d+/gu;
 const STATUS =
   /^(?:new|open|queued|waiting|pending|starting|running|in progress|processing|loading|saving|saved|syncing|synced|ready|done|finished|completed?|passed|failed|ok|idle|busy|away|active|inactive|online|offline|healthy|up|down|paused|stopped|connecting|connected|typing)[.…]*$/i;
 
@@ -161,7 +163,7 @@ export function captionDrift(was, now, ticks) {
   const judge = (text, at) => {
     const next = now.captions[at] ?? '';
     // A heading may count its rows. The count in a question is part of the question.
-    const counts = !was.asks && remeasured(text, next);
+    const counts = !was.asks && remeasured(text, next) && String(text.match(NUMBERED)) === String(next.match(NUMBERED));
     return !text || counts || now.captions.includes(text) || BUSY_WORDS.test(text)
       ? 'same'
       : ticks.judge(`caption ${at}`, text, next);

@@ -1,5 +1,6 @@
 // What a control holds and the state it is in. Passwords and secrets stop here.
 import { climb, focused } from './dom.js';
+import { hasInk } from './paint.js';
 import { isEditor } from './roles.js';
 import { essence, quote, shorten, tidy } from './text.js';
 
@@ -66,6 +67,7 @@ export function shownValue(element) {
     if (/^(button|checkbox|image|radio|reset|submit)$/.test(element.type)) return '';
   }
   const raw = rawValue(element);
+  if (raw && !isEditor(element) && !hasInk(getComputedStyle(element))) return '';
   if (raw) return secretIn(element) ?? (isPassword(element) ? '••••' : shorten(raw, MOST_VALUE_CHARS));
   if (element instanceof HTMLProgressElement && element.position >= 0) return `${Math.round(element.position * 100)}%`;
   if (element instanceof HTMLMeterElement) return String(element.value);

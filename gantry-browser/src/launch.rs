@@ -58,9 +58,12 @@ const FLAGS: [&str; 19] = [
 ];
 
 /// Paint holding drops input to a page that has not painted yet, and prerendering loads documents
-/// past the check of origins. The rest costs time, or calls home.
+/// past the check of origins. The rest costs time, or calls home: parts of the toolbar would each
+/// start a renderer for every window, and so for every row of a batch.
 const DISABLED_FEATURES: &str = "PaintHolding,Prerender2,Translate,OptimizationHints,MediaRouter,\
-    AutofillServerCommunication,PasswordLeakDetection,HttpsUpgrades,LensOverlay";
+    AutofillServerCommunication,PasswordLeakDetection,HttpsUpgrades,LensOverlay,\
+    WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,\
+    PreloadTopChromeWebUI,SpareRendererForSitePerProcess";
 
 /// Headless Chromium claims to have no mouse, so styles under `@media (hover: hover)` would never apply.
 const HAS_A_MOUSE: &str = "--blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4";
