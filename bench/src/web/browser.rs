@@ -13,6 +13,8 @@ use crate::measure::{median, ms_since, table, tokens};
 
 /// Longer than a tick of the page's counter.
 const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
+/// A page is not observed again once this has been spent on it.
+const LONG_ENOUGH_MS: f64 = 1500.0;
 const CLICKS: [(&str, &str, &str, &str); 3] = [
     ("a button on a small form", FORM, "button", "Save"),
     ("a menu on a long page", LONG, "button", "Change theme"),
@@ -103,7 +105,7 @@ pub fn run() -> Result<()> {
 }
 
 fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
-    let launches = (0..5).map(|_| Ok(launch(tool, corpus)? / bare_launch(corpus)?));
+    let launches = (0..3).map(|_| Ok(launch(tool, corpus)? / bare_launch(corpus)?));
     let launch = median(launches.collect::<Result<_>>()?);
 
     let mut peer = Peer::start(tool)?;
@@ -114,20 +116,27 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
     let mut pages = Vec::new();
     for page in PAGES {
         peer.navigate(&corpus.url(&format!("{page}?tick")))?;
-        let first = tokens(&peer.observe()?);
-        let times = (0..3).map(|_| {
+        let (mut times, mut sizes) = (Vec::new(), Vec::new());
+        while times.len() < 3 && times.iter().sum::<f64>() < LONG_ENOUGH_MS {
             std::thread::sleep(BETWEEN_LOOKS);
             let start = Instant::now();
-            peer.observe().map(|_| ms_since(start))
-        });
-        pages.push((median(times.collect::<Result<_>>()?), first as f64));
+            let view = peer.observe()?;
+            times.push(ms_since(start));
+            sizes.push(tokens(&view));
+        }
+        eprintln!(
+            "{} on {page}: {times:.1?} ms, {} tokens",
+            tool.name(),
+            sizes[0]
+        );
+        pages.push((times.into_iter().fold(f64::MAX, f64::min), sizes[0] as f64));
     }
     let memory_mb = peer.own_memory_mb();
 
     let (mut clicks, mut saw_the_reply) = (Vec::new(), true);
     for (_, page, role, name) in CLICKS {
         let (mut times, mut sizes) = (Vec::new(), Vec::new());
-        for round in 0..7 {
+        for round in 0..3 {
             peer.navigate(&corpus.url(&format!("{page}?{round}")))?;
             // As long as a quick model takes, for every tool alike.
             std::thread::sleep(Duration::from_millis(300));
@@ -140,6 +149,10 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
         }
         clicks.push((median(times), median(sizes)));
     }
+    eprintln!(
+        "{}: clicks {clicks:.0?}, {memory_mb:.0} MB, launch {launch:.2}",
+        tool.name()
+    );
     let definitions = (!sent.is_empty()).then(|| tokens(&json!(sent).to_string()));
     Ok(Figures {
         pages,
