@@ -15,7 +15,7 @@ use crate::measure::{gantry, memory_mb, table};
 
 const ROWS: usize = 500;
 const CONCURRENCY: usize = 8;
-const PEER_ROWS_EACH: usize = 6;
+const PEER_ROWS_EACH: usize = 3;
 
 /// A row's customer, product and quantity. The quantity tells rows apart.
 fn row(number: usize) -> (&'static str, &'static str, usize) {
@@ -28,6 +28,7 @@ fn row(number: usize) -> (&'static str, &'static str, usize) {
 
 pub fn run() -> Result<()> {
     let (rate, memory) = with_gantry()?;
+    eprintln!("Gantry: {rate:.2} rows a second, {memory:?}");
     let rows = [
         ("`gantry batch`, an isolated context for each row", rate),
         (
@@ -152,6 +153,7 @@ fn with_playwright(isolated: bool) -> Result<f64> {
     })?;
     let rows = CONCURRENCY * PEER_ROWS_EACH;
     let rate = rows as f64 / start.elapsed().as_secs_f64();
+    eprintln!("Playwright MCP: {rate:.2} rows a second");
     audit(&shop, rows).map(|()| rate)
 }
 
