@@ -2,7 +2,7 @@
 
 mod chart;
 mod page;
-mod pool;
+mod requests;
 mod timeline;
 
 use std::io::Write as _;

@@ -1,6 +1,8 @@
 // Builds a step's exact request when it is opened, from the pool of parts that all requests share.
 
-/** @type {unknown[] | undefined} */
+/** @typedef {{entries: unknown[], lists: number[][]}} Pool */
+
+/** @type {Pool | undefined} */
 let pool;
 
 /**
@@ -8,9 +10,12 @@ let pool;
  * @returns {unknown}
  */
 function expand(index) {
-  pool ??= /** @type {unknown[]} */ (JSON.parse(document.getElementById("requests")?.textContent ?? "[]"));
-  const entry = pool[index];
-  if (Array.isArray(entry)) return entry.map(expand);
+  pool ??= /** @type {Pool} */ (JSON.parse(document.getElementById("requests")?.textContent ?? ""));
+  const { entries, lists } = pool;
+  const entry = entries[index];
+  /** @param {number | [number, number]} member */
+  const indexes = (member) => (Array.isArray(member) ? (lists[member[0]] ?? []).slice(0, member[1]) : [member]);
+  if (Array.isArray(entry)) return entry.flatMap(indexes).map(expand);
   if (entry === null || typeof entry !== "object") return entry;
   return Object.fromEntries(Object.entries(entry).map(([key, member]) => [key, expand(member)]));
 }

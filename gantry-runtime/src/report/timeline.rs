@@ -1,12 +1,12 @@
 //! Groups a journal's events into steps.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::pool::Pool;
+use super::requests::Requests;
 use crate::journal::StoredRun;
 use crate::providers::ModelClient;
 use crate::run::RunState;
-use crate::{Brief, Content, EventKind, Model as _, Reply, Spend, ToolResult, Unfinished, Usage};
+use crate::{Brief, Content, EventKind, Reply, Spend, ToolResult, Unfinished, Usage};
 
 #[derive(Default)]
 pub(super) struct Step<'a> {
@@ -15,7 +15,7 @@ pub(super) struct Step<'a> {
     pub saw: Vec<&'a Content>,
     /// `None` for a step of a flow.
     pub reply: Option<&'a Reply>,
-    /// The request's index in the pool.
+    /// The request's index in [`Timeline::requests`].
     pub request: Option<usize>,
     pub correction: Option<&'a str>,
     pub actions: Vec<Action<'a>>,
@@ -54,29 +54,29 @@ pub(super) struct Timeline<'a> {
     pub after: Step<'a>,
     pub ending: Option<&'a Result<Value, Unfinished>>,
     pub spent: Spend,
-    pub requests: Pool,
+    pub requests: Requests,
 }
 
 impl<'a> Timeline<'a> {
     /// Replays the run, so that each request is built again by the code that built it then.
     pub fn of(run: &'a StoredRun) -> Self {
         let (mut timeline, mut state) = (Self::default(), RunState::default());
-        let (mut client, mut last_ms) = (None, 0.0);
+        let mut last_ms = 0.0;
         for event in &run.events {
             let took = event.at_ms - std::mem::replace(&mut last_ms, event.at_ms);
             match &event.kind {
                 EventKind::Started(brief) | EventKind::Resumed(brief) => {
-                    client = brief
+                    timeline.requests.history_changed();
+                    timeline.requests.client = brief
                         .model_config
                         .as_ref()
                         .and_then(|config| ModelClient::with_key(config, None).ok());
                 }
+                EventKind::Cut { .. } | EventKind::FlowBroke { .. } => {
+                    timeline.requests.history_changed()
+                }
                 EventKind::Replied { .. } => {
-                    let request = state.request();
-                    let body = client
-                        .as_ref()
-                        .map_or_else(|| json!(request), |client| client.wire_body(&request));
-                    timeline.after.request = Some(timeline.requests.add(&body));
+                    timeline.after.request = Some(timeline.requests.add(state.request()));
                 }
                 _ => {}
             }
