@@ -8,7 +8,8 @@ use gantry_runtime::spec::{self, DesktopAxTreeConfig, DesktopScreenConfig, Visio
 use gantry_runtime::{
     BoxError, DesktopAXTree, DesktopScreen, Environment, GantryEngine, Perception,
 };
-use gantry_tests::desktop::{TestDesktop, eventually};
+use gantry_tests::desktop::TestDesktop;
+use gantry_tests::eventually;
 use gantry_tests::mcp::McpClient;
 use serde_json::{Value, json};
 

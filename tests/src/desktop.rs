@@ -6,9 +6,10 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
-use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
+
+use crate::eventually;
 
 /// The desktop. Its methods panic when a program is missing.
 pub struct TestDesktop {
@@ -25,21 +26,6 @@ pub struct App {
     pub pid: u32,
     /// The X id of its window, as `xdotool` takes it.
     pub window: String,
-}
-
-/// Polls until `attempt` gives a value, and panics with `what` after a minute.
-pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let started = Instant::now();
-    loop {
-        if let Some(value) = attempt() {
-            return value;
-        }
-        assert!(
-            started.elapsed() < Duration::from_secs(60),
-            "timed out waiting for {what}"
-        );
-        std::thread::sleep(Duration::from_millis(50));
-    }
 }
 
 impl TestDesktop {

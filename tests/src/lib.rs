@@ -8,4 +8,7 @@ pub mod oracle;
 pub mod orders;
 pub mod site;
 pub mod stand_in;
+mod waiting;
 pub mod workbench;
+
+pub use waiting::eventually;

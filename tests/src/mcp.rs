@@ -12,6 +12,9 @@ pub struct McpClient {
     output: BufReader<ChildStdout>,
     last_id: u64,
     received: String,
+    /// What its user says to every question. With none, it cannot be asked.
+    answer: Option<&'static str>,
+    questions: Vec<String>,
 }
 
 /// The result of a tool call.
@@ -28,6 +31,11 @@ pub struct Reply {
 impl McpClient {
     /// Starts the server and greets it.
     pub fn start(command: &mut Command) -> Self {
+        Self::answering(command, None)
+    }
+
+    /// As [`Self::start`], for a user who gives each elicitation this `answer`, such as `accept`.
+    pub fn answering(command: &mut Command, answer: Option<&'static str>) -> Self {
         let mut server = command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -39,11 +47,14 @@ impl McpClient {
             output,
             last_id: 0,
             received: String::new(),
+            answer,
+            questions: Vec::new(),
         };
+        let capabilities = answer.map_or(json!({}), |_| json!({ "elicitation": {} }));
         let about = json!({ "name": "gantry-tests", "version": "0" });
         client.request(
             "initialize",
-            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }),
+            json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": about }),
         );
         client.notify("notifications/initialized", json!({}));
         client
@@ -57,6 +68,11 @@ impl McpClient {
     /// Every byte that the server has sent so far.
     pub fn received(&self) -> &str {
         &self.received
+    }
+
+    /// What the server has asked the user so far.
+    pub fn questions(&self) -> &[String] {
+        &self.questions
     }
 
     /// Ends the server with SIGKILL.
@@ -111,7 +127,12 @@ impl McpClient {
             self.received += &line;
             let mut message: Value =
                 serde_json::from_str(&line).unwrap_or_else(|_| panic!("{method} got {line:?}"));
-            if message["id"] == self.last_id && message.get("method").is_none() {
+            if message["method"] == "elicitation/create" {
+                self.questions
+                    .extend(message["params"]["message"].as_str().map(String::from));
+                let result = json!({ "action": self.answer, "content": {} });
+                self.send(&json!({ "jsonrpc": "2.0", "id": message["id"], "result": result }));
+            } else if message["id"] == self.last_id && message.get("method").is_none() {
                 assert!(message.get("error").is_none(), "{method} failed: {message}");
                 return message["result"].take();
             }

@@ -77,7 +77,7 @@ fn history_and_pages_that_do_not_load() {
     assert_has(&driver.open("/nothing"), "The server answered 404");
     assert_has(&driver.open("reload"), "The server answered 404");
     let stopped = Site::start().origin.clone();
-    gantry_tests::workbench::eventually("the server stops", || {
+    gantry_tests::eventually("the server stops", || {
         std::net::TcpStream::connect(&stopped["http://".len()..]).is_err()
     });
     assert_has(

@@ -3,8 +3,9 @@
 
 use std::process::{Command, Stdio};
 
+use gantry_tests::eventually;
 use gantry_tests::site::Site;
-use gantry_tests::workbench::{Workbench, eventually};
+use gantry_tests::workbench::Workbench;
 use serde_json::json;
 
 use super::{Driver, assert_has, assert_lacks, tables, workbench};

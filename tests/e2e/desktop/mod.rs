@@ -9,7 +9,8 @@ mod seeing;
 use std::process::Command;
 
 use gantry_runtime::testing::find_ref;
-use gantry_tests::desktop::{App, TestDesktop, eventually};
+use gantry_tests::desktop::{App, TestDesktop};
+use gantry_tests::eventually;
 use gantry_tests::mcp::{McpClient, Reply};
 use serde_json::{Value, json};
 

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 use std::process::Stdio;
 
+use gantry_tests::eventually;
 use gantry_tests::orders;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
-use gantry_tests::workbench::eventually;
 use serde_json::{Value, json};
 
 use super::{Ran, SHELL, gantry, order_desk, workbench};

@@ -1,11 +1,12 @@
 //! Approval at a real terminal and through an MCP client, and secrets between agents.
 
-use std::io::{BufRead as _, BufReader, Read as _, Write as _};
+use std::io::{BufReader, Read as _, Write as _};
 use std::process::{Child, Stdio};
 
+use gantry_tests::mcp::McpClient;
 use gantry_tests::stand_in::{Answer, Format, StandIn};
 use gantry_tests::workbench::Workbench;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{SHELL, gantry, workbench};
 
@@ -113,49 +114,11 @@ fn an_mcp_client_is_asked_by_elicitation_if_it_can_be() {
         ("b", Some("decline"), false),
         ("c", None, false),
     ] {
-        let mut server = bench
-            .gantry()
-            .args(["mcp", "agent.toml"])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        let (mut input, mut lines) = (
-            server.stdin.take().unwrap(),
-            BufReader::new(server.stdout.take().unwrap()).lines(),
-        );
-        let mut send = move |mut message: Value| {
-            message["jsonrpc"] = "2.0".into();
-            writeln!(input, "{message}").unwrap();
-        };
-        let mut receive =
-            || serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap();
-
-        let capabilities = action.map_or(json!({}), |_| json!({ "elicitation": {} }));
-        let client = json!({ "protocolVersion": "2025-06-18", "capabilities": capabilities, "clientInfo": { "name": "t", "version": "0" } });
-        send(json!({ "id": 1, "method": "initialize", "params": client }));
-        receive();
-        send(json!({ "method": "notifications/initialized" }));
-        let call =
-            json!({ "name": "shell_run", "arguments": { "command": format!("touch {file}") } });
-        send(json!({ "id": 2, "method": "tools/call", "params": call }));
-        if let Some(action) = action {
-            let question = receive();
-            assert_eq!(
-                question["params"]["message"],
-                format!("Allow this call?\nshell_run {{\"command\":\"touch {file}\"}}")
-            );
-            send(json!({ "id": question["id"], "result": { "action": action, "content": {} } }));
-        }
-        assert_eq!(
-            (
-                receive()["result"]["isError"] == false,
-                bench.read(file).is_some()
-            ),
-            (runs, runs)
-        );
-        drop(send);
-        assert!(server.wait().unwrap().success());
+        let mut client = McpClient::answering(bench.gantry().args(["mcp", "agent.toml"]), action);
+        let reply = client.call("shell_run", json!({ "command": format!("touch {file}") }));
+        let question = format!("Allow this call?\nshell_run {{\"command\":\"touch {file}\"}}");
+        assert_eq!(client.questions(), action.map(|_| question).as_slice());
+        assert_eq!((!reply.is_error, bench.read(file).is_some()), (runs, runs));
     }
 }
 

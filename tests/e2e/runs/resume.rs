@@ -7,9 +7,10 @@ use std::time::Duration;
 
 use gantry_runtime::EventKind;
 use gantry_runtime::journal::StoredRun;
+use gantry_tests::eventually;
 use gantry_tests::orders::{self, clerk};
 use gantry_tests::stand_in::{Answer, Conversation, Entry, Fault, Format, StandIn};
-use gantry_tests::workbench::{Workbench, eventually};
+use gantry_tests::workbench::Workbench;
 use serde_json::json;
 
 use super::{Ran, SHELL, gantry, journal, order_desk, place_order, workbench};

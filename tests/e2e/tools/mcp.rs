@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse as _, Response};
 use axum::{Json, Router, routing};
-use gantry_tests::workbench::{Served, eventually, processes_with};
+use gantry_tests::eventually;
+use gantry_tests::workbench::{Served, processes_with};
 use serde_json::{Value, json};
 
 use super::{bench, fails, succeeds, unique_seconds};

@@ -1,7 +1,8 @@
 //! The definition, journals, browser profiles and git's hooks and config, inside the workspace.
 
+use gantry_tests::eventually;
 use gantry_tests::stand_in::{Format, StandIn};
-use gantry_tests::workbench::{Served, Workbench, eventually};
+use gantry_tests::workbench::{Served, Workbench};
 use serde_json::json;
 
 use super::{bench, fails, succeeds};

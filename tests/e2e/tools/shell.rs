@@ -1,6 +1,7 @@
 //! Output, exit status, time limits and processes, with the sandbox and without.
 
-use gantry_tests::workbench::{Served, Workbench, eventually, processes_with};
+use gantry_tests::eventually;
+use gantry_tests::workbench::{Served, Workbench, processes_with};
 
 use super::{bench, fails, succeeds, unique_seconds};
 
