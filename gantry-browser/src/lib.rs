@@ -18,7 +18,8 @@ mod page;
 mod picture;
 mod scene;
 mod script;
-mod text;
+
+use gantry_view as text;
 
 pub use browser::{Browser, SignIns};
 pub use error::{Error, Result};

@@ -17,6 +17,7 @@ mod window;
 
 pub use desktop::Desktop;
 pub use error::{Error, Result};
+pub use gantry_view::quote;
 pub use geometry::{Point, Rect};
 pub use keyboard::Text;
 pub use keys::{Chord, Key, Modifier};
@@ -24,15 +25,6 @@ pub use pointer::{Aim, Button, Gesture};
 pub use screen::{Screen, Screenshot};
 pub use tree::{Description, Element, Tree};
 pub use window::{Activity, Identity, Stack, Window, WindowKind};
-
-/// Quotes text from an application, so that it cannot end its line or forge another.
-pub fn quote(text: &str) -> String {
-    serde_json::Value::from(text)
-        .to_string()
-        .replace('\u{85}', "\\u0085")
-        .replace('\u{2028}', "\\u2028")
-        .replace('\u{2029}', "\\u2029")
-}
 
 /// Locks state that stays valid when a holder panics.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gantry_spec::ModelConfig;
 use gantry_spec::flow::Target;
+use gantry_view::quote;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -166,8 +167,8 @@ impl ToolCall {
         if let Some(Target { role, name, within }) = target {
             arguments.shift_remove("ref");
             words.extend(role.clone());
-            words.extend(name.as_ref().map(|name| json_text(name)));
-            words.extend(within.as_ref().map(|row| format!("in {}", json_text(row))));
+            words.extend(name.as_ref().map(|name| quote(name)));
+            words.extend(within.as_ref().map(|row| format!("in {}", quote(row))));
         }
         words.extend(
             arguments
@@ -176,9 +177,4 @@ impl ToolCall {
         );
         words.join(" ")
     }
-}
-
-/// `text` in quotes, escaped as JSON.
-pub(crate) fn json_text(text: &str) -> String {
-    Value::from(text).to_string()
 }

@@ -19,11 +19,11 @@ use std::fmt::Write as _;
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
+use gantry_view::{quote, ref_of};
 use regex::Regex;
 use serde_json::Value;
 
-use crate::event::json_text;
-use crate::perception::change::{self, ref_of};
+use crate::perception::change;
 use crate::{Content, Model, ModelError, OnText, Reply, Request, ToolCall, Turn};
 
 type Line = Box<dyn FnOnce(&Request<'_>) -> Result<Reply, ModelError> + Send>;
@@ -181,7 +181,7 @@ pub fn text_of(request: &Request<'_>) -> String {
 
 /// The ref on the last line of `shown` that has this role and name, in a view or in its changes.
 pub fn find_ref(shown: &str, role: &str, name: &str) -> Option<String> {
-    let wanted = format!("{role} {}", json_text(name));
+    let wanted = format!("{role} {}", quote(name));
     shown.lines().rev().find_map(|line| {
         let line = line.trim_start_matches(['+', '~', ' ']);
         let reference = ref_of(line)?;

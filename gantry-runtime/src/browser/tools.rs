@@ -17,12 +17,6 @@ use crate::{
     Toolset, parse_arguments,
 };
 
-const READ_ONLY: [&str; 4] = [
-    "browser_observe",
-    "browser_find",
-    "browser_read",
-    "browser_screenshot",
-];
 const READ_PAGE_CHARS: usize = 12_000;
 const WAIT_SECONDS: u64 = 10;
 const MOST_WAIT_SECONDS: u64 = 120;
@@ -112,15 +106,9 @@ impl BrowserTools {
         config: &BrowserToolsConfig,
         env: &Environment,
     ) -> Result<Self, StartError> {
-        let mut tools = env.tools(Family::Browser);
-        for tool in &mut tools {
-            tool.read_only = READ_ONLY.contains(&tool.name.as_str());
-            tool.fills_secrets = tool.name == "browser_type";
-            tool.caps_itself = tool.name == "browser_read";
-        }
         Ok(Self {
             page,
-            tools,
+            tools: env.tools(Family::Browser),
             guard: TabGuard::new(config, env),
             turn: tokio::sync::Mutex::new(()),
         })

@@ -37,11 +37,7 @@ pub struct DesktopTools {
 impl DesktopTools {
     /// The tools of `[tools.desktop]`. They act on what the run's desktop sources last showed.
     pub fn new(config: &DesktopToolsConfig, env: &Environment) -> Result<Self, StartError> {
-        let mut tools = env.tools(Family::Desktop);
-        for tool in &mut tools {
-            tool.read_only = matches!(&*tool.name, "desktop_observe" | "window_list");
-            tool.fills_secrets = tool.name == "keyboard_type";
-        }
+        let tools = env.tools(Family::Desktop);
         let (mut sources, mut apps, mut primary) = (Vec::new(), Vec::new(), None);
         let listed = |name: &String| config.sources.is_empty() || config.sources.contains(name);
         for (name, source) in env

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::time::Duration;
 
+use gantry_view::ref_of;
 use serde_json::Value;
 
 use super::GantryEngine;
 use crate::journal::{Journal, StoredRun};
-use crate::perception::change::ref_of;
 use crate::run::RunState;
 use crate::{Content, EventKind, Outcome, Secrets, StartError};
 

@@ -32,11 +32,6 @@ pub struct FileTools {
 impl FileTools {
     /// Checks that the workspace is a folder.
     pub fn new(config: &FilesConfig, env: &Environment) -> Result<Self, StartError> {
-        let mut specs = env.tools(Family::Files);
-        for spec in &mut specs {
-            spec.read_only = matches!(spec.name.as_str(), "file_read" | "file_list");
-            spec.caps_itself = spec.read_only;
-        }
         Ok(Self {
             root: protection::workspace("files", &config.workspace)?,
             read_only: config.read_only,
@@ -45,7 +40,7 @@ impl FileTools {
                 secrets: env.secrets.clone(),
                 max_bytes: env.definition.agent.max_result_chars,
             },
-            specs,
+            specs: env.tools(Family::Files),
             workspace: OnceCell::new(),
         })
     }

@@ -1,18 +1,7 @@
 //! How far a flow has got.
 
+use gantry_spec::catalog::{Effect, Family};
 use serde::{Deserialize, Serialize};
-
-/// Steps whose only effect is on a page's unsaved state, which a resumed run has lost.
-const FILLS: [&str; 2] = ["browser_type", "browser_select"];
-/// Steps that may have changed that state too, as a ticked box does, but are not safe to repeat.
-const ACTIONS: [&str; 6] = [
-    "browser_click",
-    "browser_press",
-    "browser_drag",
-    "browser_upload",
-    "browser_dialog",
-    "browser_evaluate",
-];
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Cursor {
@@ -87,16 +76,17 @@ impl Cursor {
             .tools
             .get(self.first_on_page..done + usize::from(in_flight))
             .unwrap_or_default();
-        let is_among = |tools: &[&str], tool: &String| tools.contains(&tool.as_str());
+        let on_a_page =
+            |tool: &str| (Family::of(tool) == Some(Family::Browser)).then(|| Effect::of(tool));
         let first_change = on_page
             .iter()
-            .position(|tool| is_among(&FILLS, tool) || is_among(&ACTIONS, tool));
+            .position(|tool| matches!(on_a_page(tool), Some(Effect::Fills | Effect::Acts)));
         let Some(first_change) = first_change.filter(|_| done < self.tools.len()) else {
             return false;
         };
         let only_filled = on_page[first_change..]
             .iter()
-            .all(|tool| is_among(&FILLS, tool));
+            .all(|tool| on_a_page(tool) == Some(Effect::Fills));
         if only_filled {
             (self.step, self.ran, self.failure) = (self.first_on_page + first_change, false, None);
         } else {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gantry_spec::flow::{Answer, Step, Target};
-use gantry_spec::{Flow, template};
+use gantry_spec::{Flow, catalog, template};
 use serde_json::Value;
 use tokio::time::Instant;
 
@@ -63,7 +63,7 @@ impl Run {
             name: tool,
             arguments: "{}".into(),
         };
-        if let ("shell_run", Some(Value::String(command))) =
+        if let (catalog::shell::RUN, Some(Value::String(command))) =
             (call.name.as_str(), template.args.get("command"))
         {
             match shell::fill_command(command, &self.state.brief.inputs) {

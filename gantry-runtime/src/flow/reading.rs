@@ -1,25 +1,7 @@
 //! Reads a flow's checks and answers from a live view.
 
 use gantry_spec::flow::Answer;
-
-/// The pieces of text that a person would read in a line of a view: its quoted strings, or all of
-/// a line that has none.
-pub(super) fn texts_of_line(line: &str) -> Vec<String> {
-    let (mut texts, mut rest) = (Vec::new(), line);
-    while let Some(start) = rest.find('"') {
-        let mut strings = serde_json::Deserializer::from_str(&rest[start..]).into_iter::<String>();
-        let Some(Ok(text)) = strings.next() else {
-            return vec![line.trim().to_owned()];
-        };
-        texts.push(text);
-        rest = &rest[start + strings.byte_offset()..];
-    }
-    if texts.is_empty() {
-        vec![line.trim().to_owned()]
-    } else {
-        texts
-    }
-}
+use gantry_view::texts_of_line;
 
 /// What a step left to be read: the lines of its result, and the view after it.
 pub(super) struct Reading<'a> {

@@ -2,26 +2,17 @@
 
 use std::collections::HashSet;
 
-use gantry_spec::catalog::core::{NOTE, READ_MORE};
+use gantry_spec::catalog::Effect;
 use gantry_spec::flow::{self, Answer, Step, Target};
 use gantry_spec::{Flow, template};
+use gantry_view::{ref_of, texts_of_line};
 use serde_json::{Map, Value};
 
-use super::reading::{Reading, is_address, texts_of_line};
-use crate::perception::change::ref_of;
+use super::reading::{Reading, is_address};
 use crate::session::Prepared;
 use crate::text::split_at_char;
 use crate::{Content, ToolResult};
 
-/// Calls that only help a model find its way.
-const SCAFFOLDING: [&str; 6] = [
-    NOTE,
-    READ_MORE,
-    "browser_find",
-    "browser_observe",
-    "browser_screenshot",
-    "desktop_observe",
-];
 const MAX_EXPECT_CHARS: usize = 60;
 /// A shorter input, such as a quantity, stands for itself only as a word of its own.
 const MIN_EMBEDDED_INPUT_CHARS: usize = 3;
@@ -94,7 +85,7 @@ impl Recorder {
             view: None,
             nameless,
         };
-        self.calling = (!SCAFFOLDING.contains(&call.spec.name.as_str())).then_some(taken);
+        self.calling = (Effect::of(&call.spec.name) != Effect::Orients).then_some(taken);
     }
 
     pub fn called(&mut self, result: &ToolResult) {

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use gantry_browser::{Page, TabInfo};
+use gantry_spec::catalog::Effect;
 use gantry_spec::{BrowserToolsConfig, Fluent, LensMatch, TargetKind};
 use serde_json::{Value, json};
 
@@ -167,11 +168,10 @@ impl TabGuard {
 
 /// `None` for the tools that send a page no input. Any other, whatever it is called, is guarded.
 fn readiness(tool: &str) -> Option<Readiness> {
-    match tool {
-        "browser_observe" | "browser_find" | "browser_read" | "browser_screenshot"
-        | "browser_wait" | "browser_tab" => None,
-        "browser_navigate" => Some(Readiness::Interactive),
-        "browser_dialog" => Some(Readiness::Blocked),
+    match Effect::of(tool) {
+        Effect::Orients | Effect::Reads | Effect::Watches => None,
+        Effect::Opens => Some(Readiness::Interactive),
+        _ if tool == "browser_dialog" => Some(Readiness::Blocked),
         _ => Some(Readiness::Complete),
     }
 }

@@ -62,13 +62,9 @@ struct Named {
 impl LensTools {
     /// The tools of `[tools.lenses]`. They pin the windows and tabs that the run's sources see.
     pub fn new(_config: &LensToolsConfig, env: &Environment) -> Result<Self, StartError> {
-        let tools = env.tools(Family::Lenses).into_iter().map(|tool| ToolSpec {
-            read_only: true,
-            ..tool
-        });
         Ok(Self {
             lenses: Lenses::of(env),
-            tools: tools.collect(),
+            tools: env.tools(Family::Lenses),
         })
     }
 

@@ -7,6 +7,7 @@
 use std::collections::HashMap;
 use std::fmt::Write as _;
 
+use gantry_view::ref_of;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::text::clip;
@@ -92,13 +93,6 @@ fn enclosing<'a>(above: &[&'a str], line: Option<&&str>) -> Option<&'a str> {
         .take_while(|_| own > 0)
         .find(|line| depth(line) < own)
         .copied()
-}
-
-/// The ref that starts `line`.
-pub(crate) fn ref_of(line: &str) -> Option<&str> {
-    let word = line.trim_start_matches(' ').split(' ').next()?;
-    let digits = word.strip_prefix('e')?;
-    (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(word)
 }
 
 /// The view that `change` turns `old` into, as a reader of both would work it out.

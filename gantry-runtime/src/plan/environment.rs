@@ -65,7 +65,7 @@ impl Environment {
         }
     }
 
-    /// The built-in tools of `family` that the agent has, with every flag off.
+    /// The built-in tools of `family` that the agent has.
     pub fn tools(&self, family: Family) -> Vec<ToolSpec> {
         family
             .tools(&self.definition)

@@ -2,9 +2,9 @@
 
 use std::collections::VecDeque;
 
+use gantry_view::quote;
 use serde::{Deserialize, Serialize};
 
-use crate::event::json_text;
 use crate::perception::defuse;
 use crate::text::{clip, split_at_char};
 use crate::{Content, ToolResult};
@@ -58,7 +58,7 @@ impl Digest {
         format!(
             "{} -> {verdict} {}",
             clip(summary, CALL_CHARS),
-            json_text(&start)
+            quote(&start)
         )
     }
 

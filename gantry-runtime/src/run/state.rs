@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 
 use gantry_spec::Definition;
-use gantry_spec::catalog::Family;
 use gantry_spec::catalog::core::{GIVE_UP, NOTE, WAIT};
+use gantry_spec::catalog::{Effect, Family};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -155,7 +155,7 @@ impl RunState {
         let on_screen = matches!(
             Family::of(&call.name),
             Some(Family::Browser | Family::Desktop)
-        ) && call.name != "browser_navigate";
+        ) && Effect::of(&call.name) != Effect::Opens;
         Some(if turn.reply.stop == Stop::CutOff {
             Next::Decline(call, CUT_OFF)
         } else if turn.results.iter().any(|result| result.is_error) {

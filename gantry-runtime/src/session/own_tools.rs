@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gantry_spec::catalog::Family;
-use gantry_spec::catalog::core::{GIVE_UP, NOTE, READ_MORE, WAIT};
+use gantry_spec::catalog::core::{GIVE_UP, NOTE, READ_MORE};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -41,11 +41,6 @@ struct ReadMore {
 pub(super) fn specs(env: &Environment, in_loop: bool) -> Vec<ToolSpec> {
     let mut specs = env.tools(Family::Core);
     specs.retain(|spec| in_loop || ![NOTE, GIVE_UP].contains(&spec.name.as_str()));
-    for spec in &mut specs {
-        spec.read_only = spec.name != WAIT;
-        spec.fills_secrets = true;
-        spec.caps_itself = true;
-    }
     specs
 }
 

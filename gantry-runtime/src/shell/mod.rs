@@ -68,7 +68,6 @@ impl ShellTools {
     pub fn new(config: &ShellConfig, env: &Environment) -> Result<Self, StartError> {
         let mut specs = env.tools(Family::Shell);
         for spec in &mut specs {
-            (spec.fills_secrets, spec.caps_itself) = (true, true);
             spec.description += &limits(config);
         }
         Ok(Self {

@@ -118,7 +118,12 @@ impl ToolSpec {
 
 impl From<&catalog::Tool> for ToolSpec {
     fn from(tool: &catalog::Tool) -> Self {
-        Self::new(tool.name, tool.description, tool.schema())
+        Self {
+            read_only: tool.effect.is_read_only(),
+            fills_secrets: tool.fills_secrets,
+            caps_itself: tool.caps_itself,
+            ..Self::new(tool.name, tool.description, tool.schema())
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The tools of `[tools.browser]`.
 
-use super::{Param, Tool, Type};
+use super::{Effect, Param, Tool, Type};
 use crate::{Definition, PerceptionMode};
 
 /// Every tool of the family.
@@ -10,8 +10,9 @@ pub const ALL: &[Tool] = &[
         "Open a URL, or go back, forward or reload.",
         &[Param::required("url", Type::String, "")],
     )
+    .with(Effect::Opens)
     .guarded(),
-    Tool::new("browser_observe", "Show the whole view.", &[]),
+    Tool::new("browser_observe", "Show the whole view.", &[]).with(Effect::Orients),
     Tool::new(
         "browser_find",
         "Search the whole page by name or text; gives refs.",
@@ -19,7 +20,8 @@ pub const ALL: &[Tool] = &[
             Param::required("name", Type::String, ""),
             Param::optional("within", Type::String, "Text of the enclosing row or card"),
         ],
-    ),
+    )
+    .with(Effect::Orients),
     Tool::new(
         "browser_read",
         "Read the page's or an element's text as Markdown.",
@@ -27,12 +29,15 @@ pub const ALL: &[Tool] = &[
             Param::optional("ref", Type::String, ""),
             Param::optional("page", Type::Integer, ""),
         ],
-    ),
+    )
+    .with(Effect::Reads)
+    .capping_itself(),
     Tool::new(
         "browser_screenshot",
         "Take a screenshot.",
         &[Param::optional("ref", Type::String, "")],
-    ),
+    )
+    .with(Effect::Orients),
     Tool::new(
         "browser_click",
         "Click an element, or a point of the screenshot.",
@@ -49,6 +54,7 @@ pub const ALL: &[Tool] = &[
         "Move the pointer over an element.",
         &[Param::required("ref", Type::String, "")],
     )
+    .with(Effect::Points)
     .guarded(),
     Tool::new(
         "browser_type",
@@ -58,6 +64,8 @@ pub const ALL: &[Tool] = &[
             Param::required("text", Type::String, ""),
         ],
     )
+    .with(Effect::Fills)
+    .filling_secrets()
     .guarded(),
     Tool::new(
         "browser_select",
@@ -67,6 +75,7 @@ pub const ALL: &[Tool] = &[
             Param::required("option", Type::String, ""),
         ],
     )
+    .with(Effect::Fills)
     .guarded(),
     Tool::new(
         "browser_press",
@@ -90,6 +99,7 @@ pub const ALL: &[Tool] = &[
             Param::optional("until", Type::String, ""),
         ],
     )
+    .with(Effect::Points)
     .guarded(),
     Tool::new(
         "browser_drag",
@@ -124,7 +134,8 @@ pub const ALL: &[Tool] = &[
             Param::optional("title", Type::String, ""),
             Param::optional("close", Type::Boolean, ""),
         ],
-    ),
+    )
+    .with(Effect::Watches),
     Tool::new(
         "browser_wait",
         "Wait for text to appear.",
@@ -132,7 +143,8 @@ pub const ALL: &[Tool] = &[
             Param::required("text", Type::String, ""),
             Param::optional("seconds", Type::Integer, ""),
         ],
-    ),
+    )
+    .with(Effect::Watches),
     Tool::new(
         "browser_evaluate",
         "Run JavaScript in the page.",

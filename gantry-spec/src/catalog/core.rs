@@ -1,6 +1,6 @@
 //! The loop's own tools.
 
-use super::{Param, Tool, Type};
+use super::{Effect, Param, Tool, Type};
 use crate::Definition;
 
 /// Keeps a note across cuts to the history.
@@ -18,12 +18,18 @@ pub const ALL: &[Tool] = &[
         NOTE,
         "Keep a fact for later; old turns get dropped.",
         &[Param::required("text", Type::String, "")],
-    ),
+    )
+    .with(Effect::Orients)
+    .filling_secrets()
+    .capping_itself(),
     Tool::new(
         GIVE_UP,
         "Stop: the task cannot be done.",
         &[Param::required("reason", Type::String, "")],
-    ),
+    )
+    .with(Effect::Reads)
+    .filling_secrets()
+    .capping_itself(),
     Tool::new(
         WAIT,
         "Sleep, or watch for a change.",
@@ -31,7 +37,10 @@ pub const ALL: &[Tool] = &[
             Param::required("seconds", Type::Number, ""),
             Param::optional("until_change", Type::Boolean, ""),
         ],
-    ),
+    )
+    .with(Effect::Watches)
+    .filling_secrets()
+    .capping_itself(),
     Tool::new(
         READ_MORE,
         "Read on in a cut result.",
@@ -39,7 +48,10 @@ pub const ALL: &[Tool] = &[
             Param::required("id", Type::String, ""),
             Param::required("offset", Type::Integer, ""),
         ],
-    ),
+    )
+    .with(Effect::Orients)
+    .filling_secrets()
+    .capping_itself(),
 ];
 
 pub(super) fn offered(definition: &Definition) -> Vec<Tool> {

@@ -1,6 +1,6 @@
 //! The tools of `[tools.desktop]`.
 
-use super::{Param, Tool, Type};
+use super::{Effect, Param, Tool, Type};
 use crate::Definition;
 
 /// The most notches that one `mouse_scroll` turns the wheel.
@@ -17,12 +17,14 @@ pub const ALL: &[Tool] = &[
         "desktop_observe",
         "Show the whole view of the desktop.",
         &[],
-    ),
+    )
+    .with(Effect::Orients),
     Tool::new(
         "window_list",
         "List the open windows, frontmost first.",
         &[],
-    ),
+    )
+    .with(Effect::Reads),
     Tool::new(
         "window_focus",
         "Bring a window to the front. windowTitle is any part of its title.",
@@ -48,6 +50,7 @@ pub const ALL: &[Tool] = &[
         "Move the pointer to a ref, or to x and y.",
         &[REF, X, Y, WINDOW],
     )
+    .with(Effect::Points)
     .guarded(),
     Tool::new(
         "mouse_drag",
@@ -83,12 +86,14 @@ pub const ALL: &[Tool] = &[
             WINDOW,
         ],
     )
+    .with(Effect::Points)
     .guarded(),
     Tool::new(
         "keyboard_type",
         "Type at the caret, replacing any selection. Name the destination with ref or windowTitle.",
         &[Param::required("text", Type::String, ""), REF, WINDOW],
     )
+    .filling_secrets()
     .guarded(),
     Tool::new(
         "keyboard_press",

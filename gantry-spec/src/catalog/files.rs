@@ -1,6 +1,6 @@
 //! The tools of `[tools.files]`.
 
-use super::{Param, Tool, Type};
+use super::{Effect, Param, Tool, Type};
 use crate::Definition;
 
 /// Every tool of the family.
@@ -14,7 +14,9 @@ pub const ALL: &[Tool] = &[
             Param::optional("limit", Type::Integer, "Most lines"),
             Param::optional("skip", Type::Integer, "Bytes to skip in a long first line"),
         ],
-    ),
+    )
+    .with(Effect::Reads)
+    .capping_itself(),
     Tool::new(
         "file_list",
         "List a folder.",
@@ -22,7 +24,9 @@ pub const ALL: &[Tool] = &[
             Param::optional("path", Type::String, "Default: the workspace"),
             Param::optional("offset", Type::Integer, "First entry, from 1"),
         ],
-    ),
+    )
+    .with(Effect::Reads)
+    .capping_itself(),
     Tool::new(
         "file_write",
         "Create or replace a file, and any folders above it.",
@@ -51,6 +55,6 @@ pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
     let Some(config) = &definition.tools.files else {
         return Vec::new();
     };
-    let is_on = |tool: &Tool| !config.read_only || matches!(tool.name, "file_read" | "file_list");
+    let is_on = |tool: &Tool| !config.read_only || tool.effect.is_read_only();
     ALL.iter().copied().filter(is_on).collect()
 }

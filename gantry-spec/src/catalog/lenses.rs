@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Param, Tool, Type};
+use super::{Effect, Param, Tool, Type};
 use crate::Definition;
 
 /// The budgets that an envelope may be given, in tokens.
@@ -49,7 +49,8 @@ pub const ALL: &[Tool] = &[
                 "",
             ),
         ],
-    ),
+    )
+    .with(Effect::Reads),
     Tool::new(
         "perception_read",
         "Read a lens afresh.",
@@ -57,13 +58,15 @@ pub const ALL: &[Tool] = &[
             Param::required("lensId", Type::String, ""),
             Param::optional("maxTokens", TOKENS, ""),
         ],
-    ),
+    )
+    .with(Effect::Reads),
     Tool::new(
         "perception_forget",
         "Remove a lens.",
         &[Param::required("lensId", Type::String, "")],
-    ),
-    Tool::new("perception_list", "List the lenses.", &[]),
+    )
+    .with(Effect::Reads),
+    Tool::new("perception_list", "List the lenses.", &[]).with(Effect::Reads),
 ];
 
 pub(super) fn offered(definition: &Definition) -> Vec<Tool> {

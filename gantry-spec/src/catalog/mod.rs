@@ -21,8 +21,45 @@ pub struct Tool {
     pub name: &'static str,
     /// What the model is told.
     pub description: &'static str,
+    /// What a call does.
+    pub effect: Effect,
+    /// It gets `{{name}}` as written, and decides itself where a secret may go.
+    pub fills_secrets: bool,
+    /// It keeps its results to a size of its own, so `max_result_chars` does not apply.
+    pub caps_itself: bool,
     own_params: &'static [Param],
     takes_lens_id: bool,
+}
+
+/// What a call does to the thing that the agent works on. Recording, resuming and lenses go by it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    /// Changes nothing, and only helps a model find its way: a recorded flow leaves it out.
+    Orients,
+    /// Changes nothing, and its result may hold an answer.
+    Reads,
+    /// Sends no input, but the view may differ afterwards.
+    Watches,
+    /// Moves the pointer or the view, and leaves nothing behind.
+    Points,
+    /// Replaces the page, whatever was on it.
+    Opens,
+    /// Changes only a page's unsaved state, so it is safe to repeat.
+    Fills,
+    /// Anything else. It is never repeated.
+    Acts,
+}
+
+impl Effect {
+    /// The effect of the tool of this name. One that is not built in may do anything.
+    pub fn of(tool: &str) -> Self {
+        find(tool).map_or(Self::Acts, |(_, tool)| tool.effect)
+    }
+
+    /// Whether there is nothing new to observe after a call.
+    pub fn is_read_only(self) -> bool {
+        matches!(self, Self::Orients | Self::Reads)
+    }
 }
 
 /// One argument of a tool.
@@ -62,7 +99,7 @@ pub enum Type {
 const LENS_ID: Param = Param::optional("lensId", Type::String, "");
 
 impl Tool {
-    /// Describes a tool.
+    /// Describes a tool that [acts](Effect::Acts).
     pub const fn new(
         name: &'static str,
         description: &'static str,
@@ -71,9 +108,33 @@ impl Tool {
         Self {
             name,
             description,
+            effect: Effect::Acts,
+            fills_secrets: false,
+            caps_itself: false,
             own_params: params,
             takes_lens_id: false,
         }
+    }
+
+    /// Gives it a milder effect.
+    #[must_use]
+    pub const fn with(mut self, effect: Effect) -> Self {
+        self.effect = effect;
+        self
+    }
+
+    /// Sets [`Tool::fills_secrets`].
+    #[must_use]
+    pub const fn filling_secrets(mut self) -> Self {
+        self.fills_secrets = true;
+        self
+    }
+
+    /// Sets [`Tool::caps_itself`].
+    #[must_use]
+    pub const fn capping_itself(mut self) -> Self {
+        self.caps_itself = true;
+        self
     }
 
     /// Marks an action that also takes `lensId` when the definition has `[tools.lenses]`.
@@ -182,9 +243,7 @@ impl Family {
 
     /// The family that has a tool of this name, whether or not a definition turns it on.
     pub fn of(tool: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|family| family.all().iter().any(|t| t.name == tool))
+        find(tool).map(|(family, _)| family)
     }
 
     /// Every tool of the family.
@@ -214,6 +273,13 @@ impl Family {
         }
         tools
     }
+}
+
+fn find(name: &str) -> Option<(Family, &'static Tool)> {
+    Family::ALL.into_iter().find_map(|family| {
+        let tool = family.all().iter().find(|tool| tool.name == name)?;
+        Some((family, tool))
+    })
 }
 
 /// Every built-in tool that a definition has.

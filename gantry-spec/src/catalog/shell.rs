@@ -3,13 +3,18 @@
 use super::{Param, Tool, Type};
 use crate::Definition;
 
+/// Runs a command.
+pub const RUN: &str = "shell_run";
+
 /// Every tool of the family.
 pub const ALL: &[Tool] = &[Tool::new(
-    "shell_run",
+    RUN,
     "Run a POSIX sh command. Each call starts afresh in the workspace, with no input, and its \
      background processes end with it.",
     &[Param::required("command", Type::String, "")],
-)];
+)
+.filling_secrets()
+.capping_itself()];
 
 pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
     definition

@@ -8,10 +8,9 @@ use super::Context;
 use super::addresses::origin_of;
 use super::credentials::names_a_credential;
 use super::names::ToolNames;
+use crate::catalog::shell::RUN as SHELL;
 use crate::check::words::{clip, code};
 use crate::{Definition, Sandbox, SourceConfig, codes};
-
-const SHELL: &str = "shell_run";
 
 impl<'a> Context<'a> {
     pub(super) fn approval(&mut self, tools: &ToolNames<'a>) {
