@@ -1,6 +1,6 @@
 //! Approval at a real terminal and through an MCP client, and secrets between agents.
 
-use std::io::{BufReader, Read as _, Write as _};
+use std::io::{BufRead as _, BufReader, Read as _, Write as _};
 use std::process::{Child, Stdio};
 
 use gantry_tests::mcp::McpClient;
