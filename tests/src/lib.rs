@@ -12,3 +12,9 @@ mod waiting;
 pub mod workbench;
 
 pub use waiting::eventually;
+
+/// The pages of the manual that have Rust samples, as doctests. A test sees that none is missing.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/perception.md")]
+#[doc = include_str!("../../docs/rust-api.md")]
+struct Manual;

@@ -78,8 +78,3 @@ impl From<String> for PerceptionResult {
         Self::text(tree)
     }
 }
-
-/// Compiles the manual's samples.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/perception.md")]
-struct Manual;

@@ -33,7 +33,3 @@ pub mod __private {
         std::sync::Arc::new(agent)
     }
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/rust-api.md")]
-struct ManualSamples;
