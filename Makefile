@@ -1,4 +1,4 @@
-.PHONY: demo test lint bench test-live
+.PHONY: demo test lint bench check-install test-live
 
 # The demo shop takes whatever password it is started with.
 demo: export SHOP_PASSWORD ?= demo-harbour-7421
@@ -20,12 +20,17 @@ lint:
 	scripts/lint-python
 	git grep -lE '^#!.*[/ ](ba)?sh$$' | xargs shellcheck
 	git ls-files '*.sh' | xargs -r shellcheck
+	PATH="$$PATH:target/conda/bin" actionlint
 
 # All topics, or some: make bench TOPICS="browser cost"
 bench:
 	@scripts/install-deps bench
-	cargo build --locked --release -p gantry-bench -p gantry-cli --features gantry-bench/desktop
-	target/release/gantry-bench $(TOPICS)
+	cargo build --locked --release -p gantry-bench --example gantry-bench -p gantry-cli --bin gantry --features gantry-bench/desktop
+	target/release/examples/gantry-bench $(TOPICS)
+
+check-install:
+	@scripts/install-deps install
+	scripts/check-install
 
 test-live:
 	scripts/test-live

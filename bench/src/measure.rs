@@ -3,17 +3,18 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-/// The `gantry` command, built beside this program.
+/// The `gantry` command, built with this program.
 pub fn gantry() -> Result<PathBuf> {
-    let path = std::env::current_exe()?.with_file_name("gantry");
-    ensure!(
-        path.exists(),
-        "{} is not built: run `make bench`",
-        path.display()
-    );
-    Ok(path)
+    let this = std::env::current_exe()?;
+    let mut places = this
+        .ancestors()
+        .take(2)
+        .map(|path| path.with_file_name("gantry"));
+    places
+        .find(|path| path.is_file())
+        .context("`gantry` is not built: run `make bench`")
 }
 
 /// Runs a topic's asynchronous part.

@@ -1,6 +1,5 @@
 //! The demo's agent, aimed at a shop of the test's own, and a stand-in model that can do its task.
 
-use gantry_demo::Shop;
 use gantry_runtime::testing::{current_view, find_ref};
 use serde_json::{Value, json};
 
@@ -17,25 +16,9 @@ pub const INPUTS: [&str; 3] = [
     "--input=quantity=250",
 ];
 
-/// A shop on a free port and a thread of its own, so that blocking code can use it.
-pub fn shop() -> (Shop, tokio::runtime::Runtime) {
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .worker_threads(1)
-        .enable_all()
-        .build()
-        .expect("a runtime");
-    let shop = runtime
-        .block_on(async { Shop::serve(0, PASSWORD) })
-        .expect("a free port");
-    (shop, runtime)
-}
-
-/// The demo's definition, for `shop`.
-pub fn definition(shop: &Shop) -> String {
-    include_str!("../../agents/orders.toml").replace(
-        &format!("http://127.0.0.1:{}", gantry_demo::PORT),
-        shop.url(),
-    )
+/// The demo's definition, for the shop at `url`.
+pub fn definition(url: &str) -> String {
+    include_str!("../../agents/orders.toml").replace("http://127.0.0.1:27615", url)
 }
 
 /// Does the task of [`INPUTS`], knowing nothing but the text that it is sent.
@@ -55,9 +38,12 @@ pub fn clerk(seen: &Conversation) -> Answer {
                 .unwrap_or("none"),
         )
     } else if view.contains("Sign in") {
-        Answer::call("browser_type", fill("textbox", "Email", gantry_demo::EMAIL))
-            .and_call("browser_type", fill("textbox", "Password", "{{password}}"))
-            .and_call("browser_click", button("Sign in"))
+        Answer::call(
+            "browser_type",
+            fill("textbox", "Email", "clerk@example.com"),
+        )
+        .and_call("browser_type", fill("textbox", "Password", "{{password}}"))
+        .and_call("browser_click", button("Sign in"))
     } else if view.contains("Place order") {
         Answer::call(
             "browser_select",

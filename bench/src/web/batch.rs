@@ -67,14 +67,17 @@ fn audit(shop: &Shop, rows: usize) -> Result<()> {
 }
 
 fn with_gantry() -> Result<(f64, Vec<Vec<String>>)> {
-    let ((shop, _server), folder) = (orders::shop(), tempfile::tempdir()?);
+    let ((shop, _server), folder) = (Shop::in_background(PASSWORD)?, tempfile::tempdir()?);
     let sheet: String = (1..=ROWS)
         .map(row)
         .map(|(customer, product, quantity)| format!("{customer},{product},{quantity}\n"))
         .collect();
     std::fs::create_dir(folder.path().join("flows"))?;
     std::fs::write(folder.path().join("flows/orders.toml"), orders::FLOW)?;
-    std::fs::write(folder.path().join("agent.toml"), orders::definition(&shop))?;
+    std::fs::write(
+        folder.path().join("agent.toml"),
+        orders::definition(shop.url()),
+    )?;
     std::fs::write(
         folder.path().join("rows.csv"),
         format!("customer,product,quantity\n{sheet}"),
@@ -123,7 +126,7 @@ fn with_gantry() -> Result<(f64, Vec<Vec<String>>)> {
 
 /// At its fastest: no snapshots, no settling, selectors for refs, and its start-up not counted.
 fn with_playwright(isolated: bool) -> Result<f64> {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = Shop::in_background(PASSWORD)?;
     let warmed = (0..CONCURRENCY).map(|_| {
         let home = tempfile::tempdir()?;
         let mut peer = Peer::with(

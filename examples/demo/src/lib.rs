@@ -91,6 +91,16 @@ impl Shop {
         Ok(shop)
     }
 
+    /// Serves a shop on a free port and a thread of its own, until the runtime is dropped.
+    pub fn in_background(password: &str) -> io::Result<(Self, tokio::runtime::Runtime)> {
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()?;
+        let shop = runtime.block_on(async { Self::serve(0, password) })?;
+        Ok((shop, runtime))
+    }
+
     /// Its address.
     pub fn url(&self) -> &str {
         &self.url

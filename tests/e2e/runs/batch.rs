@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::process::Stdio;
 
 use gantry_tests::eventually;
-use gantry_tests::orders;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 use serde_json::{Value, json};
 
@@ -19,7 +18,7 @@ fn column(ran: &Ran, key: &str) -> Vec<Value> {
 
 #[test]
 fn rows_are_isolated_a_bad_one_stops_no_other_and_a_rerun_skips_the_finished() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let bench = order_desk(&shop, "");
     let sheet = "\u{feff}Orders for May;;\r\nCustomer;Product;Quantity\r\nHarbour Cafe;Paper cups;1\r\nAlder Bakery;Paper bags;many\r\n;;\r\n\
                  Nobody;Paper bags;3\r\nHarbour Cafe;Paper cups;1\r\nCedar Cycles;Receipt rolls;5\r\n";

@@ -9,7 +9,7 @@ use super::{gantry, journal, order_desk, place_order};
 
 #[test]
 fn the_flow_places_the_order_and_shows_each_step() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let bench = order_desk(&shop, "");
     let ran = place_order(&bench, &[]).exits(0);
 
@@ -36,7 +36,7 @@ fn the_flow_places_the_order_and_shows_each_step() {
 #[test]
 fn a_model_places_the_order_through_each_wire_format() {
     for format in Format::ALL {
-        let (shop, _server) = orders::shop();
+        let (shop, _server) = super::shop();
         let transcript = Arc::new(Mutex::new(String::new()));
         let kept = Arc::clone(&transcript);
         let model = StandIn::new(format, move |seen: &Conversation| {
@@ -77,12 +77,12 @@ fn a_model_places_the_order_through_each_wire_format() {
 
 #[test]
 fn what_is_missing_is_reported_before_a_browser_starts() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let bench = order_desk(&shop, "");
     let browser = "executable = \"./browser\"\n[tools.browser]";
     bench.write(
         "agent.toml",
-        orders::definition(&shop).replace("[tools.browser]", browser),
+        orders::definition(shop.url()).replace("[tools.browser]", browser),
     );
     bench.sh("printf '#!/bin/sh\\ntouch started' > browser; chmod +x browser");
 
@@ -111,7 +111,7 @@ fn what_is_missing_is_reported_before_a_browser_starts() {
 
 #[test]
 fn observe_shows_the_first_request_and_its_size_without_a_model() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let shown = gantry(&order_desk(&shop, ""), &["observe", "agent.toml"])
         .exits(0)
         .stdout;

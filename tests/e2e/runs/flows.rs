@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use axum::response::Html;
 use gantry_runtime::testing::{current_view, find_ref};
-use gantry_tests::orders::{self, clerk};
+use gantry_tests::orders::clerk;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 use serde_json::json;
 
@@ -12,7 +12,7 @@ use super::{gantry, order_desk, place_order, workbench};
 
 #[test]
 fn a_recorded_flow_runs_other_inputs_and_reads_its_answer_live() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let model = StandIn::new(Format::Anthropic, clerk).start();
     let bench = order_desk(&shop, &model.model_table());
     place_order(&bench, &["--no-flow", "--record", "flows/orders.toml"]).exits(0);

@@ -27,7 +27,7 @@ fn workbench() -> Workbench {
 /// A workbench with the demo's agent as `agent.toml`, followed by `rest`.
 fn order_desk(shop: &Shop, rest: &str) -> Workbench {
     let bench = workbench().env("SHOP_PASSWORD", orders::PASSWORD);
-    bench.write("agent.toml", orders::definition(shop) + rest);
+    bench.write("agent.toml", orders::definition(shop.url()) + rest);
     bench.write("flows/orders.toml", orders::FLOW);
     bench
 }
@@ -89,4 +89,8 @@ fn journal(bench: &Workbench) -> std::path::PathBuf {
     gantry_runtime::journal::StoredRun::find(&bench.path(".gantry/runs"), None)
         .unwrap()
         .join("journal.jsonl")
+}
+
+fn shop() -> (Shop, tokio::runtime::Runtime) {
+    Shop::in_background(orders::PASSWORD).unwrap()
 }

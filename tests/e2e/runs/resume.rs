@@ -8,7 +8,7 @@ use std::time::Duration;
 use gantry_runtime::EventKind;
 use gantry_runtime::journal::StoredRun;
 use gantry_tests::eventually;
-use gantry_tests::orders::{self, clerk};
+use gantry_tests::orders::clerk;
 use gantry_tests::stand_in::{Answer, Conversation, Entry, Fault, Format, StandIn};
 use gantry_tests::workbench::Workbench;
 use serde_json::json;
@@ -231,7 +231,7 @@ fn a_full_disk_stops_the_run_before_the_next_action() {
 
 #[test]
 fn a_resumed_run_reopens_its_page_and_never_reuses_a_ref() {
-    let (shop, _server) = orders::shop();
+    let (shop, _server) = super::shop();
     let model = StandIn::new(Format::Anthropic, clerk).start();
     let bench = order_desk(&shop, &format!("{}max_retries = 0", model.model_table()));
     [None, None, Some(Fault::status(503))]
