@@ -1,6 +1,6 @@
 //! What changed between two views, in as few tokens as will say it exactly.
 //!
-//! - `~ LINE` replaces the line that has the same ref.
+//! - `~ LINE` replaces the line that has the same ref, or a page's first or last line.
 //! - `@N` moves to line N of the old view; the enclosing line follows, where there is one.
 //! - `+ LINE` adds a line there and `- LINE` removes one. `-… N more` stands for N removed lines.
 
@@ -24,12 +24,12 @@ pub(super) fn describe(old: &str, new: &str) -> Option<String> {
         return None;
     }
     let mut uses = HashMap::<_, usize>::new();
-    for reference in old_lines.iter().filter_map(|line| ref_of(line)) {
+    for reference in old_lines.iter().filter_map(|line| identity(line)) {
         *uses.entry(reference).or_default() += 1;
     }
     // Lines are matched by ref where they have one, so that an element's new state is one `~` line.
     let key = |line| {
-        ref_of(line)
+        identity(line)
             .filter(|reference| uses.get(reference) == Some(&1))
             .ok_or(line)
     };
@@ -56,6 +56,15 @@ pub(super) fn describe(old: &str, new: &str) -> Option<String> {
     }
     change.pop();
     (change.len() < new.len()).then_some(change)
+}
+
+/// What a line stays known by when it changes: its ref, or that it names the page or what lies
+/// outside the view.
+fn identity(line: &str) -> Option<&str> {
+    let outside = line.starts_with('(') && line.contains(" screens ");
+    ref_of(line)
+        .or(line.starts_with("page \"").then_some("page"))
+        .or(outside.then_some("screens"))
 }
 
 fn write_hunk(
@@ -107,7 +116,7 @@ pub(crate) fn apply(old: &str, change: &str) -> String {
         };
         let (kept_until, dropped, added) = if let Some(line) = line.strip_prefix("~ ") {
             (
-                old.iter().position(|old| ref_of(old) == ref_of(line)),
+                old.iter().position(|old| identity(old) == identity(line)),
                 1,
                 Some(line),
             )
@@ -151,7 +160,8 @@ mod tests {
     fn the_old_view_and_the_change_give_the_new_view() {
         let mut random = fastrand::Rng::with_seed(5);
         let line = |random: &mut fastrand::Rng| {
-            let start = ["", " ", "  ", "- ", "@3 ", "~ "][random.usize(..6)];
+            let start =
+                ["", " ", "  ", "- ", "@3 ", "~ ", "page \"", "(2 screens "][random.usize(..8)];
             let reference = if random.bool() {
                 format!("e{} ", random.u8(..40))
             } else {
