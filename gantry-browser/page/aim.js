@@ -1,4 +1,5 @@
 // Finds a point where the pointer would reach the target and nothing else, scrolling if need be.
+import { aimAtArea } from './areas.js';
 import {
   areaOf,
   boxOf,
@@ -171,6 +172,7 @@ export function aim(id, { enabled, attempt, at }) {
   const entry = entryOf(id);
   const target = verified(entry);
   const title = titleOf(entry);
+  if (target instanceof HTMLAreaElement && !at) return aimAtArea(target, title);
   if (enabled && isDisabled(target)) throw new Refusal(`${title} is disabled. Nothing was done.`, PATIENT);
   if (isMoving(target)) throw new Refusal(`${title} keeps moving. Nothing was done.`, PATIENT);
   if (at) {

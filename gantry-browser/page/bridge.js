@@ -1,4 +1,10 @@
-// The isolated end of the channel to hook.js.
+// The isolated end of the channels to hook.js and to the driver.
+
+/**
+ * Work that needs the page as it is now, but that the driver need not wait for.
+ * @type {(() => void)[]}
+ */
+export const afterReply = [];
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const shadowRoots = new WeakMap();
@@ -8,6 +14,15 @@ export const shadowRoots = new WeakMap();
  * @type {WeakSet<Node>}
  */
 export const listening = new WeakSet();
+
+/**
+ * Canvases that the page draws on, and whether their pixels can be read back.
+ * @type {WeakMap<Node, boolean>}
+ */
+export const canvases = new WeakMap();
+
+/** In a tab that was open before we attached, much happened before the hook could hear of it. */
+export const cameLate = document.readyState !== 'loading' && location.href !== 'about:blank';
 
 /** @typedef {{kind: string, delay: number, at: number}} Work */
 
@@ -39,6 +54,8 @@ const carried = (event) => /** @type {InputEvent} */ (event).getTargetRanges()[0
 
 hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
 hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
+hookChannel.addEventListener('canvas', (event) => canvases.set(carried(event), false));
+hookChannel.addEventListener('canvas-2d', (event) => canvases.set(carried(event), true));
 hookChannel.addEventListener('observer', () => (caused.watchesLayout = true));
 hookChannel.addEventListener('begin', (event) => {
   const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');

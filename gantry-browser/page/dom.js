@@ -6,7 +6,7 @@ import { shadowRoots } from './bridge.js';
 
 /** @param {Element} element */
 export const rootOf = (element) =>
-  element instanceof HTMLFormElement ? undefined : (element.shadowRoot ?? shadowRoots.get(element));
+  element instanceof HTMLFormElement ? null : (element.shadowRoot ?? shadowRoots.get(element) ?? null);
 
 /** @param {Node} node */
 export const nextOf = (node) =>
@@ -42,15 +42,16 @@ function contentOfShadowed(form) {
 
 /**
  * @param {Element} element
+ * @param {ShadowRoot | null} [root] Its shadow root, if the caller has asked already.
  * @returns {Node[]}
  */
-export function childrenOf(element) {
+export function childrenOf(element, root = rootOf(element)) {
   if (element instanceof HTMLSlotElement) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
   const children = [];
-  for (let child = (rootOf(element) ?? element).firstChild; child; child = nextOf(child)) {
+  for (let child = (root ?? element).firstChild; child; child = nextOf(child)) {
     if (isShadowedForm(child)) children.push(...contentOfShadowed(child));
     else children.push(child);
   }

@@ -1,6 +1,6 @@
 // The only script that shares a world with the page. It tells the isolated world what that world
-// cannot see: closed shadow roots, pointer listeners, and the timers and requests that an action
-// starts. The page can lie to it, so it informs waiting and listing, and never a guard.
+// cannot see: closed shadow roots, pointer listeners, canvases in use, and the timers and requests
+// that an action starts. The page can lie to it, so it informs waiting and listing, and never a guard.
 (() => {
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
@@ -62,6 +62,15 @@
       defineProperty(owner, `on${type}`, property);
     }
   }
+
+  /** @type {Parameters<typeof wrap>[2]} */
+  function drawnOn(original, self, args) {
+    const context = apply(original, self, args);
+    if (context) tell(carrying(args[0] === '2d' ? 'canvas-2d' : 'canvas', self));
+    return context;
+  }
+  wrap(HTMLCanvasElement.prototype, 'getContext', drawnOn);
+  wrap(HTMLCanvasElement.prototype, 'transferControlToOffscreen', drawnOn);
 
   // These report once a frame, so on a page that uses them a change can have a sequel one frame later.
   for (const observer of [IntersectionObserver, ResizeObserver]) {

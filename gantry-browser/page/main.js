@@ -1,6 +1,7 @@
 // What the driver calls.
+import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
-import { adoptRoot, listening } from './bridge.js';
+import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
 import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef } from './choose.js';
 import { boxOf, focused, queryDeep, roomy } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
@@ -10,7 +11,6 @@ import { beginPress, noteClick, noteFocus } from './keys.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
-import { suspects } from './scan.js';
 import { scrollStep, seek } from './scroll.js';
 import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
 import { Refusal, essence } from './text.js';
@@ -64,8 +64,8 @@ function withoutPasswords(text) {
     .reduce((rest, value) => rest.replaceAll(value, '••••'), text);
 }
 
-/** In a tab that was open before we attached, listeners were added before the hook could hear of them. */
-let unheard = document.readyState !== 'loading' && location.href !== 'about:blank';
+/** Whether there are listeners that only Chromium knows of. */
+let unheard = cameLate;
 
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
@@ -136,8 +136,9 @@ const wellFormed = (/** @type {string} */ escape) => (escape.length > 2 ? '\ufff
  * @param {string} method
  * @param {[number, number] | null} numbers For `renumber`; null for a method that gives no refs.
  * @param {unknown[]} args
+ * @param {number} [command] The number of the driver's command, for answering it before it ends.
  */
-function call(method, numbers, args) {
+function call(method, numbers, args, command) {
   if (numbers) renumber(...numbers);
   /** @param {object} outcome */
   const reply = (outcome) =>
@@ -147,10 +148,14 @@ function call(method, numbers, args) {
     );
   try {
     const value = methods[method](...args);
-    return value instanceof Promise ? value.then((settled) => reply({ value: settled })) : reply({ value });
+    if (value instanceof Promise) return value.then((settled) => reply({ value: settled }));
+    const answerEarly = afterReply.length > 0 && command && /** @type {any} */ (globalThis).gantryReply;
+    return answerEarly ? answerEarly(`${command} ${reply({ value })}`) : reply({ value });
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     return reply({ refusal: { message: error.message, patience: error.patience } });
+  } finally {
+    for (const work of afterReply.splice(0)) work();
   }
 }
 

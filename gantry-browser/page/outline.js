@@ -98,6 +98,8 @@ function pressableItems(seen) {
  * @returns {Item}
  */
 function controlItem(seen) {
+  if (seen.worded && seen.role === 'link')
+    return { seen, role: 'link', name: tidy(seen.element.textContent), acts: true, children: [] };
   const name = controlName(seen.element, seen.role);
   const said = essence(name);
   const inner = outline(seen.children);

@@ -1,10 +1,13 @@
 // Whether something that has a place on the screen can be seen there.
+import { isSolidImage } from './pixels.js';
 import { boxOf, centreOf, climb, elementsOf, heightOf, holds, overlap, scopeOf, widthOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
 /** Below this opacity, nothing can be read. */
 export const FAINTEST = 0.05;
+
+const CLEAR_GRADIENT = /^[\w-]+-gradient\((?:rgba\([^)]*, 0\)|[^()#])*\)$/;
 
 /** @type {Map<string, number[]>} */
 const parsedColours = new Map();
@@ -39,7 +42,8 @@ export const blend = (top, under) => [0, 1, 2].map((i) => top[i] * top[3] + unde
 
 /** @param {CSSStyleDeclaration} style */
 export function opacityOf(style) {
-  const { filter } = style;
+  const { filter, maskImage } = style;
+  if (maskImage !== 'none' && (CLEAR_GRADIENT.test(maskImage) || /^0px\b| 0px$/.test(style.maskSize))) return 0;
   const filtered = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
   return Number(style.opacity) * filtered;
 }
@@ -178,7 +182,7 @@ function liesAbove(cover, element, layer, box) {
  * @param {Element} element
  * @param {Box} box
  */
-function isSunk(element, box) {
+export function isSunk(element, box) {
   const { x, y } = centreOf(box);
   const stack = scopeOf(element).elementsFromPoint(x, y);
   const over = stack.slice(0, Math.max(0, stack.indexOf(element)));
@@ -198,7 +202,6 @@ function isSunk(element, box) {
  *   Hidden ones come out when the page scrolls or a sheet is closed.
  */
 export function coverage(covers, element, layer, box) {
-  if (layer && Number(getComputedStyle(layer).zIndex) < 0 && isSunk(element, box)) return 'buried';
   /** @type {'veiled' | undefined} */
   let veiled;
   for (const cover of covers) {
@@ -241,7 +244,7 @@ export const hasInk = (style) => parseFloat(style.fontSize) >= 3 && rgba(style.c
  */
 export const isOpaque = (element, style) =>
   rgba(style.backgroundColor)[3] > 0.95 ||
-  (element.localName === 'img' && /\.jpe?g/.test(element.getAttribute('src') ?? '')) ||
+  (element instanceof HTMLImageElement && /^(fill|cover)$/.test(style.objectFit) && isSolidImage(element)) ||
   (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
     style.backgroundSize === 'auto' &&
     style.backgroundClip !== 'text');

@@ -1,19 +1,24 @@
 // What makes a view quick on a long page: not visiting what lies outside it.
-import { boxOf, childrenOf, elementsOf, overlap, parentOf, roomy, rootOf } from './dom.js';
-import { elementCount, sheets } from './styles.js';
+import { boxOf, childrenOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
+import { hasMoreElementsThan, sheets } from './styles.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
 /** Below this many elements, measuring them all is as quick as asking the style sheets. */
 const SMALL_DOCUMENT = 300;
 const LONG_RUN = 60;
+/** With fewer children, bisecting costs more than it saves. */
+const WORTH_BISECTING = 16;
+/** A negative margin can pull a block back over those before it. */
+const OVERLAP = 100;
+const CUSTOM_CHILDREN = new XPathEvaluator().createExpression('*[contains(name(), "-")]');
 
 /**
  * The box of a block that stands in the flow, where each lies below the last.
- * @param {Node | undefined} node
+ * @param {Element | undefined} node
  */
 function flowBoxOf(node) {
-  if (!(node instanceof Element)) return undefined;
+  if (!node || isShadowedForm(node)) return undefined;
   const { display, position, float, transform, top } = getComputedStyle(node);
   const unmoved =
     (position === 'static' || (position === 'relative' && top === '0px')) && float === 'none' && transform === 'none';
@@ -27,7 +32,7 @@ export class Pruner {
   /** @param {Box} view */
   constructor(view) {
     this.view = view;
-    /** @type {Set<Element> | null | undefined} */
+    /** @type {Map<Element, Element | null> | null | undefined} */
     this.found = undefined;
   }
 
@@ -36,18 +41,21 @@ export class Pruner {
     return roomy(overlap(boxOf(element), this.view));
   }
 
-  /** The placed elements in view with their ancestors, or null if they have to be searched for. */
+  /** The placed elements in view and their ancestors, each with its parent, or null if they have to be searched for. */
   strays() {
     if (this.found !== undefined) return this.found;
-    const placed = elementCount() > SMALL_DOCUMENT && sheets()?.placed;
+    const placed = hasMoreElementsThan(SMALL_DOCUMENT) && sheets()?.placed;
     if (!placed) return (this.found = null);
-    this.found = new Set();
+    this.found = new Map();
     try {
       for (const selector of placed) {
         for (const stray of document.querySelectorAll(selector)) {
           if (this.found.has(stray) || !this.inView(stray)) continue;
-          for (let at = /** @type {Element | null} */ (stray); at && !this.found.has(at); at = parentOf(at))
-            this.found.add(at);
+          for (let at = /** @type {Element | null} */ (stray); at && !this.found.has(at);) {
+            const parent = parentOf(at);
+            this.found.set(at, parent);
+            at = parent;
+          }
         }
       }
     } catch {
@@ -59,14 +67,11 @@ export class Pruner {
   /**
    * Whether an element outside the view holds something that is in it.
    * @param {Element} element
+   * @param {boolean} shadowed
    */
-  holdsStray(element) {
+  holdsStray(element, shadowed) {
     const known = this.strays();
-    // The document's sheets say nothing about shadow trees.
-    return (
-      known?.has(element) ||
-      ((!known || rootOf(element) !== undefined || !document.contains(element)) && this.search(element))
-    );
+    return known?.has(element) || ((!known || shadowed || rootOf(element) !== null) && this.search(element));
   }
 
   /**
@@ -81,26 +86,30 @@ export class Pruner {
    * Whether the element and all that it holds lie outside the view.
    * @param {Element} element
    * @param {Box} box
+   * @param {{shadowed: boolean}} setting
    */
-  isOutOfSight(element, box) {
+  isOutOfSight(element, box, { shadowed }) {
     const { view } = this;
     const before = box.bottom < view.top || box.right < view.left;
     if (!before && box.top <= view.bottom && box.left <= view.right) return false;
     if (box.left === 0 && box.right === 0 && box.top === 0 && box.bottom === 0) return false;
     const spills = before && box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left;
-    return !spills && !this.holdsStray(element);
+    return !spills && !this.holdsStray(element, shadowed);
   }
 
   /**
-   * The children of `element`. Of a long run of blocks, those far from the view are left out unmeasured.
+   * The children of a long run of blocks, without those far from the view, which stay unmeasured.
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
+   * @param {{shadowed: boolean}} setting
+   * @returns {Node[] | undefined} Nothing for any other element.
    */
-  childrenToVisit(element, style) {
-    const children = childrenOf(element);
-    if (children.length < LONG_RUN || !/^(block|table-row-group)$/.test(style.display)) return children;
+  childrenToVisit(element, style, { shadowed }) {
+    const count = element.childElementCount;
+    if (!(count >= WORTH_BISECTING) || shadowed || !/^(block|table-row-group)$/.test(style.display)) return undefined;
     const strays = style.columnCount === 'auto' && style.columnWidth === 'auto' && this.strays();
-    if (!strays || rootOf(element) || !document.contains(element)) return children;
+    if (!strays) return undefined;
+    const { children } = element;
     /**
      * The first place at which a block in the flow lies past `edge`, by bisection. Any other child
      * says nothing about its neighbours, and is judged by the nearest block on the safe side.
@@ -108,7 +117,7 @@ export class Pruner {
      * @param {1 | -1} safeSide
      */
     const firstPast = (isPast, safeSide) => {
-      let [low, high] = [0, children.length];
+      let [low, high] = [0, count];
       while (low < high) {
         const middle = (low + high) >> 1;
         const box = [0, 1, 2, 3].reduce(
@@ -122,13 +131,24 @@ export class Pruner {
     };
     // In prose, a float can hang down from far above.
     const start = element.matches('tbody, ul, ol') ? firstPast((box) => box.bottom >= this.view.top, 1) : 0;
-    const end = firstPast((box) => box.top > this.view.bottom, -1);
-    return children.filter(
-      (child, at) =>
-        (at >= start && at < end) ||
-        strays.has(/** @type {Element} */ (child)) ||
-        /** @type {Element} */ (child).localName?.includes('-'),
+    const end = Math.max(
+      start,
+      firstPast((box) => box.top > this.view.bottom + OVERLAP, -1),
     );
+    /** @type {Set<Node>} */
+    const visited = new Set();
+    const [first, last] = [children[start - 1] ?? element.firstChild, children[end]];
+    for (let child = /** @type {Node | null} */ (first); child && child !== last; child = nextOf(child))
+      visited.add(child);
+    const inOrder = visited.size;
+    for (const [stray, parent] of strays) if (parent === element) visited.add(stray);
+    const custom = CUSTOM_CHILDREN.evaluate(element, XPathResult.ORDERED_NODE_ITERATOR_TYPE);
+    for (let child; (child = custom.iterateNext());) visited.add(child);
+    const nodes = [...visited];
+    if (nodes.some(isShadowedForm)) return undefined;
+    return nodes.length === inOrder
+      ? nodes
+      : nodes.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
   }
 }
 

@@ -125,9 +125,30 @@ const onlyLeads = (element) =>
   !listening.has(element) &&
   !element.closest('tr, [role=row], dialog, [role=dialog], [onclick]');
 
+/** @type {(was: string[], now: string[]) => boolean} */
+const sameTexts = (was, now) => was.length === now.length && was.every((text, i) => text === now[i]);
+
+/**
+ * An entry that matches no element until its sight is noted.
+ * @param {Element} element
+ * @returns {Entry}
+ */
+const newEntry = (element) => ({
+  id: (newest = numbering.next++),
+  element,
+  label: '',
+  path: '',
+  sight: { role: 'unseen', name: '', around: NOTHING_AROUND, address: '' },
+  ticks: new Ticks(),
+  firstLook: looks,
+  lastLook: 0,
+  recycled: false,
+});
+
 /** One showing of the page to the model. */
 export class Look {
-  constructor() {
+  /** @param {boolean} [unhurried] Leaves to `finish` what no ref's number depends on. */
+  constructor(unhurried = false) {
     this.number = ++looks;
     this.reader = new RowReader();
     /**
@@ -137,6 +158,10 @@ export class Look {
     this.loneLinks = new Set();
     /** @type {typeof lastSignatures} */
     this.signatures = new Map();
+    /** @type {(() => void)[] | undefined} */
+    this.later = unhurried ? [] : undefined;
+    /** @type {Set<string> | undefined} */
+    this.departed = undefined;
   }
 
   /**
@@ -147,44 +172,60 @@ export class Look {
    * @param {boolean} [isOwnName] Whether `name` is the control's whole accessible name.
    */
   ref(element, role, name, isOwnName = false) {
-    let entry = entryOfElement.get(element);
-    if (entry?.lastLook === this.number) return entry.id;
-    const byAddress = this.loneLinks.has(name) && (!entry || entry.sight.around === NOTHING_AROUND);
-    const sight = sightOf(element, this.reader, byAddress, isOwnName ? name : undefined);
-    const signature = signatureOf(sight);
-    if (entry && entry.sight.name === sight.name && isRecycled(entry.sight.around, sight.around)) {
-      entry.recycled = true;
-      entry = undefined;
-    } else if (!entry) {
-      const before = lastSignatures.get(signature);
-      if (before && !before.element.isConnected && !before.recycled && before.path === pathOf(element)) entry = before;
-    }
-    entry ??= {
-      id: (newest = numbering.next++),
-      element,
-      label: '',
-      path: pathOf(element),
-      sight,
-      ticks: new Ticks(),
-      firstLook: this.number,
-      lastLook: 0,
-      recycled: false,
-    };
-    Object.assign(entry, {
-      element,
-      sight,
-      lastLook: this.number,
-      label: name ? `${role} ${quote(shorten(name, 60))}` : role,
-    });
-    entry.ticks.rest();
+    const known = entryOfElement.get(element);
+    if (known?.lastLook === this.number) return known.id;
+    const byAddress = this.loneLinks.has(name) && (!known || known.sight.around === NOTHING_AROUND);
+    /** @type {Sight | undefined} */
+    let sight;
+    const see = () => (sight ??= sightOf(element, this.reader, byAddress, isOwnName ? name : undefined));
+    const entry = (known ? this.unlessRecycled(known, see) : this.predecessor(element, see)) ?? newEntry(element);
+    entry.element = element;
+    entry.lastLook = this.number;
     entries.set(entry.id, entry);
     entryOfElement.set(element, entry);
-    this.signatures.set(signature, this.signatures.has(signature) ? null : entry);
+    const note = () => {
+      entry.sight = see();
+      entry.label = name ? `${role} ${quote(shorten(name, 60))}` : role;
+      entry.path ||= pathOf(element);
+      entry.ticks.rest();
+      const signature = signatureOf(entry.sight);
+      this.signatures.set(signature, this.signatures.has(signature) ? null : entry);
+    };
+    if (this.later) this.later.push(note);
+    else note();
     return entry.id;
   }
 
-  /** Ends a look at the whole view. */
+  /**
+   * @param {Entry} entry
+   * @param {() => Sight} see
+   */
+  unlessRecycled(entry, see) {
+    const { row, texts } = entry.sight.around;
+    const untouched = !texts.length || (row?.contains(entry.element) && sameTexts(texts, this.reader.texts(row)));
+    if (untouched || entry.sight.name !== see().name || !isRecycled(entry.sight.around, see().around)) return entry;
+    entry.recycled = true;
+    return undefined;
+  }
+
+  /**
+   * The entry of an element that has been redrawn as `element`.
+   * @param {Element} element
+   * @param {() => Sight} see
+   */
+  predecessor(element, see) {
+    const hasLeft = (/** @type {Entry} */ entry) => !entry.element.isConnected && !entry.recycled;
+    this.departed ??= new Set(
+      [...lastSignatures.values()].flatMap((entry) => (entry && hasLeft(entry) ? entry.path : [])),
+    );
+    const path = this.departed.size ? pathOf(element) : '';
+    const before = this.departed.has(path) ? lastSignatures.get(signatureOf(see())) : undefined;
+    return before && hasLeft(before) && before.path === path ? before : undefined;
+  }
+
+  /** Ends a look at the whole view. It must come before the page runs again. */
   finish() {
+    for (const note of this.later ?? []) note();
     lastSignatures = this.signatures;
     if (entries.size < sweepAt) return;
     const dead = [...entries.values()].filter((entry) => entry.recycled || !entry.element.isConnected);

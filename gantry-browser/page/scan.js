@@ -1,13 +1,28 @@
 // Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
 // scrolling reaches. Observing, finding and reading all start from this one walk.
+import { areasOf, boxOfArea } from './areas.js';
+import { RowSpans } from './spans.js';
+import { Lettering, textBox } from './lettering.js';
+import { suspect } from './closed.js';
 import { listening } from './bridge.js';
-import { areaOf, boxOf, childrenOf, heightOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
+import { areaOf, boxOf, childrenOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
-import { FAINTEST, blend, coverage, cutOut, drawsSomething, isOpaque, legible, opacityOf, rgba } from './paint.js';
+import {
+  FAINTEST,
+  blend,
+  coverage,
+  cutOut,
+  drawsSomething,
+  isOpaque,
+  isSunk,
+  legible,
+  opacityOf,
+  rgba,
+} from './paint.js';
 import { Pruner } from './prune.js';
 import { drawingOf, isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
-import { generatedText, isLargeDocument, mayGenerate } from './styles.js';
+import { generatedText, mayGenerate } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -27,6 +42,7 @@ import { secretIn } from './values.js';
  * @property {boolean} [pressable] It reacts to the pointer without being a control.
  * @property {boolean} [scrolls]
  * @property {boolean} [covered]
+ * @property {boolean} [worded] A link whose name can only be its text, all of which shows.
  */
 
 /**
@@ -38,9 +54,10 @@ import { secretIn } from './values.js';
  * @property {number} opacity
  * @property {number[]} backdrop
  * @property {Element | null} layer
- * @property {boolean} [afloat] Inside something out of the flow that has no background of its own.
- * @property {boolean} [flipped] Its back is turned to the viewer.
- * @property {boolean} pointer The cursor is already a hand.
+ * @property {boolean} shadowed It is in a shadow tree, of which the document's style sheets say nothing.
+ * @property {boolean} afloat Inside something out of the flow that has no background of its own.
+ * @property {boolean} flipped Its back is turned to the viewer.
+ * @property {string} cursor
  * @property {Seen[]} out
  */
 
@@ -50,27 +67,12 @@ const KEPT_ROLES = wordSet(
   'heading img row listitem cell gridcell columnheader rowheader dialog alertdialog alert menu progressbar meter ' +
     'frame canvas embed video audio',
 );
-const SHADOW_HOSTS = wordSet(
-  'article aside blockquote body div footer h1 h2 h3 h4 h5 h6 header main nav p section span',
-);
 const INLINE_LISTENERS = '[onclick], [ondblclick], [onmousedown], [onmouseup], [onpointerdown]';
+/** Most elements are wrappers with none of these attributes, which one question settles. */
+const MARKED = `${INLINE_LISTENERS}, [role], [contenteditable], [draggable], [tabindex], [title], [aria-label], [aria-labelledby], [aria-hidden]`;
+const WRAPPERS = wordSet('div span p code pre b i em strong small sup ul ol dl dt dd section nav main tbody');
+const GRIPS = /^(?:grab|move|\w+-resize)$/;
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
-
-/** Elements that may hide a closed shadow root which the hook never saw, for the driver to look into. */
-export const suspects = { waiting: /** @type {Element[]} */ ([]), asked: new WeakSet() };
-
-/**
- * @param {Element} element
- * @param {boolean} inline
- */
-function suspect(element, inline) {
-  const tag = element.localName;
-  const likely =
-    tag.includes('-') || (SHADOW_HOSTS.has(tag) && (!element.firstChild || (!inline && !isLargeDocument())));
-  if (!likely || suspects.asked.has(element) || rootOf(element)) return;
-  suspects.asked.add(element);
-  suspects.waiting.push(element);
-}
 
 /**
  * Whether a control that shows no text has nothing but that text to be seen by.
@@ -90,12 +92,16 @@ class Scan {
     this.whole = !view;
     this.view = view ?? viewportBox();
     this.pruner = view ? new Pruner(view) : sieve;
-    this.range = new Range();
+    /** Counts all that is more than plain words in inline wrappers, or shows less. */
+    this.unusual = 0;
+    this.spans = new RowSpans();
     this.run = 0;
     /** Whether anything may lie over anything else. */
     this.layered = false;
     /** @type {import('./paint.js').Cover[]} */
     this.covers = [];
+    /** @type {Set<Element | null>} */
+    this.sunkLayers = new Set();
     /** @type {Set<Element>} */
     this.controls = new Set();
     /** @type {Element | undefined} */
@@ -110,7 +116,21 @@ class Scan {
    */
   add(element, role, box, setting, text = '') {
     /** @type {Seen} */
-    const seen = { element, role, box, layer: setting.layer, children: [], text, run: this.run };
+    const seen = {
+      element,
+      role,
+      box,
+      layer: setting.layer,
+      children: [],
+      text,
+      run: this.run,
+      face: undefined,
+      preformatted: false,
+      pressable: false,
+      scrolls: false,
+      covered: false,
+      worded: false,
+    };
     setting.out.push(seen);
     return seen;
   }
@@ -121,10 +141,11 @@ class Scan {
    */
   element(element, outer) {
     const tag = element.localName;
+    this.unusual++;
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === 'br') return void this.run++;
     const box = boxOf(element);
-    if (this.pruner?.isOutOfSight(element, box)) return void this.run++;
+    if (this.pruner?.isOutOfSight(element, box, outer)) return void this.run++;
     const style = getComputedStyle(element);
     const { display, position } = style;
     const boxless = display === 'contents';
@@ -135,12 +156,14 @@ class Scan {
     if (onTop && element.matches(':modal')) this.modal = element;
     const base = onTop ? this.rootSetting(outer.out) : outer;
     const opacity = base.opacity * opacityOf(style);
-    const inherited = { fixed: base.fixedClip, absolute: base.absoluteClip }[position] ?? base.clip;
+    const inherited = !outOfFlow ? base.clip : position === 'fixed' ? base.fixedClip : base.absoluteClip;
     const cut = boxless ? undefined : cutOut(style, box, outOfFlow);
     const clip = cut ? overlap(inherited, cut) : inherited;
     const shown = overlap(box, clip);
     const visible = style.visibility === 'visible';
-    const role = roleOf(element);
+    const marked = element.matches(MARKED);
+    const wraps = !marked && WRAPPERS.has(tag);
+    const role = wraps ? '' : roleOf(element);
     if (opacity < FAINTEST) {
       const drawnByPage = base.opacity >= FAINTEST && visible && roomy(shown) && standsBehindDrawing(element);
       if (drawnByPage) this.control(element, role, shown, outer);
@@ -154,18 +177,23 @@ class Scan {
     const inline = display === 'inline' || boxless;
     /** @type {Setting} */
     const setting = { ...base, clip, opacity, layer: position === 'static' ? base.layer : element };
+    setting.shadowed = outer.shadowed;
     if (cut) setting.absoluteClip = setting.fixedClip = clip;
     const scrolls = !inline && this.confine(element, style, box, setting);
     if (setting.flipped && style.backfaceVisibility === 'hidden') return;
     const fill = rgba(style.backgroundColor);
     if (fill[3] > 0) setting.backdrop = blend(fill, base.backdrop);
-    suspect(element, inline);
+    if (setting.layer === element && Number(style.zIndex) < 0) this.sunkLayers.add(element);
+    suspect(element, tag, inline);
 
     const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && display !== 'math';
     if (breaks) this.run++;
     else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
+    // What holds only floats, or things out of the flow, has no size of its own.
     const showing =
-      visible && (roomy(shown) || (CONTROL_ROLES.has(role) && !roomy(box) && element.childElementCount > 0));
+      visible &&
+      (roomy(shown) ||
+        ((CONTROL_ROLES.has(role) || listening.has(element)) && !roomy(box) && element.childElementCount > 0));
     if (outOfFlow) setting.afloat = true;
     // A sheet is often a see-through positioned wrapper around a plain opaque block.
     if (
@@ -179,18 +207,25 @@ class Scan {
         this.covers.push({ element, box: shown, opaque, above: new Map() });
       }
     }
-    const seen = showing ? this.classify(element, role, style, shown, scrolls, setting) : undefined;
+    const seen = showing ? this.classify(element, role, style, shown, { scrolls, marked }, setting) : undefined;
+    if (wraps && display === 'inline' && showing && !seen) this.unusual--;
+    const usual = this.unusual;
     if (seen) setting.out = seen.children;
+    for (const area of tag === 'img' && showing ? areasOf(element) : []) {
+      const part = overlap(boxOfArea(area, box), shown);
+      if (roomy(part)) Object.assign(this.control(area, 'link', part, setting) ?? {}, { face: element });
+    }
     const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
     if (!closed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden')) {
       // The only text of an inline element in plain sight has that element's box, and need not be measured.
       const hugs =
-        display === 'inline' &&
-        element instanceof HTMLElement &&
-        !element.childElementCount &&
-        areaOf(shown) === areaOf(box) &&
-        roomy(box);
-      this.content(element, style, showing ? shown : undefined, setting, hugs && !rootOf(element) ? box : undefined);
+        display === 'inline' && areaOf(shown) === areaOf(box) && roomy(box) && element instanceof HTMLElement;
+      this.content(element, tag, style, setting, {
+        visible,
+        shown: showing ? shown : undefined,
+        hugged: hugs ? box : undefined,
+      });
+      if (seen && tag === 'a') seen.worded = !marked && this.unusual === usual && seen.children.length > 0;
     }
     if (seen && !seen.children.length && (roomy(shown) ? isUnseenLink(seen) : !this.hasDrawnChild(element, clip)))
       outer.out.pop();
@@ -215,9 +250,9 @@ class Scan {
    */
   confine(element, style, box, setting) {
     let scrolls = false;
-    if (/paint|strict|content/.test(style.contain))
-      setting.clip = overlap(setting.clip, style.overflow === 'visible' ? box : EVERYWHERE);
-    if (style.overflow !== 'visible' && !scrollsViewport(element)) {
+    if (style.overflow === 'visible') {
+      if (/paint|strict|content/.test(style.contain)) setting.clip = overlap(setting.clip, box);
+    } else if (!scrollsViewport(element)) {
       const axes = scrollAxes(element, style);
       scrolls = axes.x || axes.y;
       const across = style.overflowX === 'visible' ? EVERYWHERE : box;
@@ -260,13 +295,13 @@ class Scan {
    * @param {string} role
    * @param {CSSStyleDeclaration} style
    * @param {Box} box
-   * @param {boolean} scrolls
+   * @param {{scrolls: boolean, marked: boolean}} traits
    * @param {Setting} setting
    */
-  classify(element, role, style, box, scrolls, setting) {
-    const pointer = style.cursor === 'pointer';
-    const turnsPointer = pointer && !setting.pointer;
-    setting.pointer = pointer;
+  classify(element, role, style, box, { scrolls, marked }, setting) {
+    const { cursor } = style;
+    const ownCursor = cursor === setting.cursor ? '' : cursor;
+    setting.cursor = cursor;
     const labelled = element instanceof HTMLLabelElement && element.control;
     if (labelled) {
       const hidden =
@@ -277,25 +312,24 @@ class Scan {
     let seen;
     if (CONTROL_ROLES.has(role)) seen = this.control(element, role, box, setting);
     else {
-      const draggable = element.getAttribute('draggable') === 'true';
+      const draggable =
+        (marked && element.getAttribute('draggable') === 'true') || (ownCursor && GRIPS.test(ownCursor));
       const reacts =
         listening.has(element) ||
-        (element.hasAttributes() && element.matches(INLINE_LISTENERS)) ||
-        element.getAttribute('tabindex') === '0';
+        (marked && (element.matches(INLINE_LISTENERS) || element.getAttribute('tabindex') === '0'));
       const pressable =
         draggable ||
-        turnsPointer ||
+        ownCursor === 'pointer' ||
         (reacts &&
           !scrolls &&
           element !== document.body &&
           element !== document.documentElement &&
           areaOf(box) < areaOf(this.view) / 2);
-      const named = element.hasAttribute('aria-label') || element.hasAttribute('aria-labelledby');
+      const named = marked && element.matches(`[aria-label], [aria-labelledby]${this.whole ? ', [title]' : ''}`);
       if (KEPT_ROLES.has(role)) seen = this.add(element, role, box, setting);
       else if (pressable) seen = this.add(element, draggable ? 'draggable' : 'clickable', box, setting);
       else if (scrolls) seen = this.add(element, 'scrollable', box, setting);
-      else if (named || (this.whole && element.hasAttribute('title')))
-        seen = this.add(element, 'generic', box, setting);
+      else if (named) seen = this.add(element, 'generic', box, setting);
       if (seen) seen.pressable = pressable;
     }
     if (seen) seen.scrolls = scrolls;
@@ -304,52 +338,35 @@ class Scan {
 
   /**
    * @param {Element} element
+   * @param {string} tag
    * @param {CSSStyleDeclaration} style
-   * @param {Box | undefined} shown
    * @param {Setting} setting
-   * @param {Box} [textBox]
+   * @param {{visible: boolean, shown?: Box, hugged?: Box}} own `hugged` is the box of an inline element in plain sight.
    */
-  content(element, style, shown, setting, textBox) {
-    const folded = element instanceof HTMLDetailsElement && !element.open;
-    const generates = shown && mayGenerate(element);
+  content(element, tag, style, setting, { visible, shown, hugged }) {
+    const folded = tag === 'details' && !element.hasAttribute('open');
+    const generates = shown && mayGenerate(element, setting.shadowed || tag.includes('-'));
     if (generates) this.generated(element, '::before', shown, setting);
-    /** @type {boolean | undefined} */
-    let readable;
-    for (const child of this.pruner?.childrenToVisit(element, style) ?? childrenOf(element)) {
+    const root = rootOf(element);
+    const chosen =
+      tag === 'tr' ? this.spans.cellsOf(element) : !root && this.pruner?.childrenToVisit(element, style, setting);
+    const children = chosen || childrenOf(element, root);
+    if (root || tag === 'slot') setting.shadowed = children[0]?.getRootNode() !== document;
+    if (generates || root) this.unusual++;
+    /** @type {Lettering | undefined} */
+    let lettering;
+    for (const child of children) {
       if (child instanceof Element) {
         if (!folded || child.localName === 'summary') this.element(child, setting);
-      } else if (child instanceof Text && !folded && readable !== false) {
-        let { data } = child;
-        if (!/\S/.test(data)) {
-          this.space(setting, data);
-          continue;
+      } else if (child instanceof Text && !folded) {
+        const { data } = child;
+        if (!/\S/.test(data)) this.space(setting, data);
+        else if (visible) {
+          lettering ??= new Lettering(element, style, setting);
+          const read = lettering.read(child, data, hugged && children.length === 1 ? hugged : textBox(child));
+          if (read) this.add(element, 'text', read.box, setting, read.text).preformatted = lettering.preformatted;
+          if (read?.text !== data) this.unusual++;
         }
-        if (!textBox) this.range.selectNodeContents(child);
-        const whole = textBox ?? boxOf(this.range);
-        const box = overlap(whole, setting.clip);
-        if (!roomy(box) || heightOf(box) < Math.min(heightOf(whole) / 3, 5)) continue;
-        readable ??= style.visibility === 'visible' && legible(element, style, setting.backdrop, box);
-        if (!readable) continue;
-        if (heightOf(whole) - heightOf(box) > 8)
-          data = this.partOf(
-            child,
-            (at) => at.bottom > box.top + 4,
-            (at) => at.top > box.bottom - 4,
-          );
-        else if (
-          whole.right - box.right > 200 &&
-          style.textOverflow === 'clip' &&
-          this.range.getClientRects().length === 1
-        ) {
-          data = this.partOf(
-            child,
-            () => true,
-            (at) => at.left > box.right,
-          );
-        }
-        if (style.textDecorationLine === 'line-through') data = data.replace(/\S(?:.*\S)?/s, '~~$&~~');
-        if (style.getPropertyValue('-webkit-text-security') !== 'none') data = '••••';
-        this.add(element, 'text', box, setting, data).preformatted = style.whiteSpaceCollapse !== 'collapse';
       }
     }
     if (generates) this.generated(element, '::after', shown, setting);
@@ -380,30 +397,6 @@ class Scan {
   }
 
   /**
-   * The part of a long text from the first character that has `begun` to the first that has `ended`.
-   * @param {Text} node
-   * @param {(at: Box) => boolean} begun
-   * @param {(at: Box) => boolean} ended
-   */
-  partOf(node, begun, ended) {
-    /** @param {(line: Box) => boolean} reached */
-    const firstOffset = (reached) => {
-      let [low, high] = [0, node.length];
-      while (low < high) {
-        const middle = (low + high) >> 1;
-        // Collapsed white space has no box, so measure up to the next drawn character.
-        const drawnAt = middle + Math.max(0, node.data.slice(middle, middle + 200).search(/\S/));
-        this.range.setStart(node, drawnAt);
-        this.range.setEnd(node, drawnAt + 1);
-        if (reached(boxOf(this.range))) high = middle;
-        else low = middle + 1;
-      }
-      return low;
-    };
-    return node.data.slice(firstOffset(begun), firstOffset(ended));
-  }
-
-  /**
    * @param {Seen[]} out
    * @returns {Setting}
    */
@@ -415,7 +408,19 @@ class Scan {
     const dark =
       scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
     const backdrop = dark ? [18, 18, 18, 1] : [255, 255, 255, 1];
-    return { clip, absoluteClip: clip, fixedClip: this.view, opacity: 1, backdrop, layer: null, pointer: false, out };
+    return {
+      clip,
+      absoluteClip: clip,
+      fixedClip: this.view,
+      opacity: 1,
+      backdrop,
+      layer: null,
+      shadowed: false,
+      afloat: false,
+      flipped: false,
+      cursor: 'auto',
+      out,
+    };
   }
 
   /**
@@ -426,12 +431,15 @@ class Scan {
   uncover(list, inControl = false) {
     return list.filter((seen) => {
       const isControl = CONTROL_ROLES.has(seen.role);
-      seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
+      if (seen.children.length)
+        seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
       const own = (/** @type {import('./paint.js').Cover} */ cover) =>
         [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
       const covers = isControl ? this.covers.filter((cover) => !isDecoration(cover, seen, own)) : this.covers;
-      const state = coverage(covers, seen.face ?? seen.element, seen.layer, seen.box);
-      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, seen.face ?? seen.element));
+      const face = seen.face ?? seen.element;
+      const sunk = this.sunkLayers.has(seen.layer) && isSunk(face, seen.box);
+      const state = sunk ? 'buried' : coverage(covers, face, seen.layer, seen.box);
+      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, face));
       if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
       return !state || state === 'veiled' || seen.children.length > 0;
     });

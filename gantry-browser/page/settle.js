@@ -1,4 +1,5 @@
 // Waits for what an action, or the page's loading, has set going, and for nothing else.
+import { wasInView } from './view.js';
 import { movesThings } from './aim.js';
 import { caused, tellHook } from './bridge.js';
 import { holds, viewportBox } from './dom.js';
@@ -9,6 +10,8 @@ import { BUSY_WORDS, shorten, tidy } from './text.js';
 const SHORT_TIMER = 1000;
 const SHORT_TIMER_ON_LOAD = 250;
 const BUSY_TIMER = 2500;
+/** An interval this slow is a clock or a poll, and not an animation. */
+const CLOCK = 500;
 /** How long new work keeps being put down to the action, and again after each of its first replies. */
 const HORIZON = 1200;
 const MOST_RENEWALS = 4;
@@ -166,7 +169,7 @@ function expectedEnd() {
     if (timed && !short) {
       if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && isBusy()) end = Math.max(end, at + delay + REPLY_WAIT);
     } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
-    else if (kind === 'interval') end = Math.max(end, isBusy() ? since + BUSY_TIMER : horizon);
+    else if (kind === 'interval') end = Math.max(end, isBusy() ? since + BUSY_TIMER : delay < CLOCK ? horizon : 0);
     else if (kind === 'frame') end = Math.max(end, horizon);
     else if (at <= horizon || (kind === 'request' && isBusy())) {
       end = Math.max(end, kind === 'request' ? since + MOST_WAIT : at + REPLY_WAIT);
@@ -178,11 +181,12 @@ function expectedEnd() {
 /** @returns {string[]} The notices that showed while we waited, and no longer do. */
 function readNotices() {
   const texts = watching.notices.size ? flattened(scan(viewportBox())).filter((seen) => seen.role === 'text') : [];
-  return [...watching.notices].flatMap(([notice, before]) => {
+  const gone = [...watching.notices].flatMap(([notice, before]) => {
     const now = tidy(texts.map((seen) => (holds(notice, seen.element) ? seen.text : '')).join(' '));
     if (now) watching.notices.set(notice, now);
-    return before && !now && !BUSY_WORDS.test(before) ? shorten(before, 200) : [];
+    return before && !now && !BUSY_WORDS.test(before) && !wasInView(before) ? shorten(before, 200) : [];
   });
+  return [...new Set(gone)];
 }
 
 async function loaded() {
@@ -227,5 +231,5 @@ export async function settle(stirred) {
   const unfinished =
     document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
   const missed = [...watching.notices.values()].some(Boolean) ? readNotices() : [];
-  return { download: watching.download, unfinished, missed };
+  return { download: watching.download, unfinished, missed, blank: watching.loading && pageLooksBusy() };
 }

@@ -7,9 +7,26 @@
  */
 
 const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog', '[popover]'];
-export const elementCount = () => document.getElementsByTagName('*').length;
 
-export const isLargeDocument = () => elementCount() > 3000;
+/**
+ * Remembers an answer until the task ends: the page cannot change in the middle of one.
+ * @template T
+ * @param {() => T} ask
+ * @returns {() => T}
+ */
+function oncePerTask(ask) {
+  /** @type {{answer: T} | undefined} */
+  let known;
+  return () => {
+    if (!known) queueMicrotask(() => (known = undefined));
+    return (known ??= { answer: ask() }).answer;
+  };
+}
+
+/** @param {number} count */
+export const hasMoreElementsThan = (count) => document.getElementsByTagName('*').item(count) !== null;
+
+export const isLargeDocument = oncePerTask(() => hasMoreElementsThan(3000));
 
 /**
  * @param {CSSRuleList} rules
@@ -56,26 +73,16 @@ function readSheets() {
   }
 }
 
-/** @type {ReturnType<typeof readSheets> | undefined} */
-let sheetsNow;
-
-/** The sheets' selectors, read once for each task: the page cannot change them in the middle of one. */
-export function sheets() {
-  if (sheetsNow === undefined) {
-    sheetsNow = readSheets();
-    queueMicrotask(() => (sheetsNow = undefined));
-  }
-  return sheetsNow;
-}
+export const sheets = oncePerTask(readSheets);
 
 /**
  * Whether `element` may have a `::before` or `::after` with text.
  * @param {Element} element
+ * @param {boolean} [shadowed] Whether a shadow tree's sheets may style it.
  */
-export function mayGenerate(element) {
+export function mayGenerate(element, shadowed = element.getRootNode() !== document || element.localName.includes('-')) {
   const generating = sheets()?.generating;
-  if (!generating || element.getRootNode() !== document || element.localName.includes('-')) return true;
-  return generating !== ':is()' && element.matches(generating);
+  return shadowed || !generating || (generating !== ':is()' && element.matches(generating));
 }
 
 /**

@@ -1,11 +1,13 @@
 // The observation: one node a line, indented by containment.
+import { isIdleCanvas } from './pixels.js';
+import { afterReply } from './bridge.js';
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
 import { isPageLocked, scrollsViewport } from './layout.js';
 import { isText, outline } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES } from './roles.js';
 import { scan } from './scan.js';
-import { quote, shorten } from './text.js';
+import { essence, quote, shorten } from './text.js';
 import { statesOf } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -91,7 +93,7 @@ function countLinks(items, counts) {
 
 class Writer {
   constructor() {
-    this.look = new Look();
+    this.look = new Look(true);
     /** One line says that a dialog covers the rest, so that opening it does not change every line. */
     this.saidCovered = false;
     /** @type {string[]} */
@@ -145,7 +147,9 @@ class Writer {
     } else if (role === 'progressbar' || role === 'meter') {
       line = [line, ...statesOf(seen.element, role, name)].join(' ');
     }
-    if (role === 'embed' || (role === 'canvas' && areaOf(seen.box) >= SMALLEST_CANVAS)) this.needsImage = true;
+    this.needsImage ||=
+      role === 'embed' ||
+      (role === 'canvas' && areaOf(seen.box) >= SMALLEST_CANVAS && (seen.pressable || !isIdleCanvas(seen.element)));
     this.lines.push([indent + line, ...cells.map(quote)].join(' '));
     this.write(children.slice(cells.length), `${indent} `, isRow);
   }
@@ -162,6 +166,21 @@ class Writer {
   }
 }
 
+/** @type {string[]} */
+let lastLines = [];
+
+/**
+ * Whether the last view had these words, in this order.
+ * @param {string} text
+ */
+export const wasInView = (text) =>
+  essence(
+    lastLines
+      .join()
+      .match(/"(?:[^"\\]|\\.)*"/g)
+      ?.join() ?? '',
+  ).includes(essence(text));
+
 /**
  * @param {Box | null} part What shows of this frame; null for all of its viewport.
  * @param {boolean} withMarks
@@ -175,10 +194,11 @@ export function view(part, withMarks) {
   writer.saidCovered = popup !== undefined && acting.length > 0 && acting.every((item) => item.seen.covered);
   writer.write(items, '', false);
   if (writer.saidCovered) writer.lines.push(`(all outside the ${popup?.role} is covered)`);
-  writer.look.finish();
+  afterReply.push(() => writer.look.finish());
   const outside = document.scrollingElement && beyond(document.scrollingElement);
   if (outside) writer.lines.push(`(${outside})`);
   const { lines, frames, needsImage } = writer;
+  lastLines = lines;
   const marks = withMarks || needsImage ? writer.marks : [];
   for (const { id } of marks) entryOf(id).pictured = boxOf(entryOf(id).element);
   return {

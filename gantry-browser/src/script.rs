@@ -18,8 +18,9 @@ macro_rules! modules {
 /// linking them is putting them in one scope.
 pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
-        "bridge" "text" "dom" "roles" "values" "styles" "names" "paint" "layout" "restyled"
-        "prune" "scan" "rows" "drift" "refs" "outline" "view" "find" "read" "aim" "guard" "settle"
+        "bridge" "text" "dom" "roles" "values" "styles" "names" "pixels" "paint" "layout" "restyled"
+        "closed" "lettering" "spans" "areas" "prune" "scan"
+        "rows" "drift" "refs" "outline" "view" "find" "read" "aim" "guard" "settle"
         "fields" "choose" "keys" "scroll" "main"
     );
     let mut script = String::from("globalThis.gantry?.handles || (() => {'use strict';\n");

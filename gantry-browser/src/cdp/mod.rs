@@ -4,6 +4,7 @@ mod transport;
 
 use std::borrow::Cow;
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll};
@@ -12,14 +13,18 @@ use chromiumoxide_cdp::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide_cdp::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use chromiumoxide_types::Method;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::{Error, Result};
 
 /// The session of commands meant for the browser itself.
 pub(crate) const BROWSER: &str = "";
+
+/// A function in our world by which a script answers its command, with a string, and runs on. The
+/// argument is the command's number, a space and the answer.
+pub(crate) const EARLY_REPLY: &str = "gantryReply";
 
 /// Hears every event, in order, before any later reply is delivered.
 pub(crate) trait Listener: Send + Sync {
@@ -113,9 +118,19 @@ impl Connection {
 
     /// Sends at once, whether or not the reply is awaited, so that commands can be pipelined.
     pub fn send<C: Method + Serialize>(&self, session: &str, command: C) -> Reply {
+        self.send_numbered(session, |_| command)
+    }
+
+    /// For a command that needs its own number, to give an [`EARLY_REPLY`].
+    pub fn send_numbered<C: Method + Serialize>(
+        &self,
+        session: &str,
+        command: impl FnOnce(u64) -> C,
+    ) -> Reply {
         let (answer, reply) = oneshot::channel();
         let mut routes = lock(&self.0.routes);
         routes.last_id += 1;
+        let command = command(routes.last_id);
         let (id, method) = (routes.last_id, command.identifier());
         let message = Outgoing {
             id,
@@ -182,6 +197,9 @@ impl Connection {
             method: message.method,
             params: message.params,
         };
+        if event.method == "Runtime.bindingCalled" {
+            return self.answer_early(&event);
+        }
         let claimed = self
             .listeners()
             .iter()
@@ -192,6 +210,22 @@ impl Connection {
             "Target.attachedToTarget" if !claimed => self.release(&event),
             "Target.detachedFromTarget" => self.abandon(text_of(&event.params()["sessionId"])),
             _ => {}
+        }
+    }
+
+    fn answer_early(&self, called: &Event<'_>) {
+        let params = called.params();
+        if let Some((id, value)) = text_of(&params["payload"]).split_once(' ')
+            && let Ok(id) = id.parse()
+            && let Entry::Occupied(waiting) = lock(&self.0.routes).waiting.entry(id)
+            && waiting.get().0 == called.session
+        {
+            drop(
+                waiting
+                    .remove()
+                    .1
+                    .send(Ok(json!({ "result": { "value": value } }))),
+            );
         }
     }
 

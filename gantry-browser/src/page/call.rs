@@ -78,12 +78,10 @@ fn envelope(answer: Value) -> Result<Value> {
 
 impl Page {
     fn send_call(&self, world: &World, method: &str, numbers: Value, args: Value) -> Reply {
-        let call = function(
-            world,
-            "(a) => gantry.call(...a)",
-            vec![by_value(json!([method, numbers, args]))],
-        );
-        self.scene.connection.send(&world.session, call)
+        self.scene.connection.send_numbered(&world.session, |id| {
+            let arguments = vec![by_value(json!([method, numbers, args, id]))];
+            function(world, "(a) => gantry.call(...a)", arguments)
+        })
     }
 
     /// Starts a method that gives out no refs. Its answer can be awaited with [`Page::answer`].

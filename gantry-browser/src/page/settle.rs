@@ -22,6 +22,8 @@ const ABORTED_LIMIT: Duration = Duration::from_millis(150);
 /// For frames, scripts and new tabs.
 const SIDE_LIMIT: Duration = Duration::from_secs(4);
 pub(super) const DOWNLOAD_LIMIT: Duration = Duration::from_secs(10);
+/// For an application that starts from an empty document, and loads script after script.
+const BOOT_LIMIT: Duration = Duration::from_secs(15);
 /// Redirects by script, and frames that load frames, are followed this many times.
 const MOST_ROUNDS: usize = 8;
 
@@ -29,6 +31,8 @@ const MOST_ROUNDS: usize = 8;
 struct Settled {
     download: bool,
     unfinished: bool,
+    /// A new document has nothing to show yet.
+    blank: bool,
     /// Notices that came and went during the wait.
     missed: Vec<String>,
 }
@@ -68,7 +72,7 @@ impl Action<'_> {
             if due.is_empty() {
                 break;
             }
-            for result in join_all(due.iter().map(|world| self.settle_frame(world))).await {
+            for result in join_all(due.iter().map(|world| self.settle_boot(world))).await {
                 let frame = result?;
                 outcome.download |= frame.download;
                 outcome.unfinished |= frame.unfinished;
@@ -78,6 +82,28 @@ impl Action<'_> {
         }
         self.settle_beside(outcome.download).await;
         self.remarks(&outcome)
+    }
+
+    /// Settles a frame, and the main one again for as long as it is blank and scripts keep coming.
+    async fn settle_boot(&self, world: &Arc<World>) -> Result<Settled> {
+        let (scene, limit) = (&self.page.scene, world.created + BOOT_LIMIT);
+        loop {
+            let asked = Instant::now();
+            let mut settled = self.settle_frame(world).await?;
+            if !settled.blank || world.frame != world.tab {
+                return Ok(settled);
+            }
+            let fetching = |state: &State| {
+                let tab = state.tab(&world.tab)?;
+                (!tab.fetching.is_empty() && state.obstacle(&tab.id).is_none()).then_some(limit)
+            };
+            scene.while_busy(fetching).await;
+            settled.unfinished |= Instant::now() >= limit;
+            let fetched = scene.state().tab(&world.tab).and_then(|tab| tab.fetched);
+            if settled.unfinished || fetched.is_none_or(|at| at < asked) {
+                return Ok(settled);
+            }
+        }
     }
 
     async fn settle_frame(&self, world: &Arc<World>) -> Result<Settled> {

@@ -228,7 +228,8 @@ impl Tab {
                 self.status = params["response"]["status"].as_u64()
             }
             "Network.loadingFinished" | "Network.loadingFailed" => {
-                self.fetching.remove(text_of(&params["requestId"]));
+                let ended = self.fetching.remove(text_of(&params["requestId"]));
+                self.fetched = ended.map(|_| Instant::now()).or(self.fetched);
             }
             _ => {}
         }

@@ -72,6 +72,8 @@ pub(crate) struct Tab {
     pub health: Health,
     /// The scripts and style sheets on their way, with when each was asked for.
     pub fetching: HashMap<String, Instant>,
+    /// When the last of them arrived.
+    pub fetched: Option<Instant>,
     /// Why the last navigation of the main frame failed.
     pub load_error: Option<String>,
     pub status: Option<u64>,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Frame, Navigation, Note, Scene, State, Tab, tab_name};
-use crate::cdp::{BROWSER, text_of};
+use crate::cdp::{BROWSER, EARLY_REPLY, text_of};
 use crate::script;
 
 impl Scene {
@@ -72,6 +72,11 @@ impl Scene {
         let connection = &self.connection;
         connection.post(session, page::EnableParams::default());
         connection.post(session, runtime::EnableParams::default());
+        let early_reply = runtime::AddBindingParams {
+            execution_context_name: Some(script::WORLD.into()),
+            ..runtime::AddBindingParams::new(EARLY_REPLY)
+        };
+        connection.post(session, early_reply);
         // Only the comings and goings of requests matter, so no bodies are kept.
         let unbuffered = network::EnableParams::builder()
             .max_total_buffer_size(1)
