@@ -4,9 +4,9 @@ import { announce, fieldFor } from './fields.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
 import { Look, acceptChange, entryOf, titleOf, verified } from './refs.js';
-import { isControl, roleOf } from './roles.js';
+import { isControl, roleOf, takesText } from './roles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
-import { isOffered, optionList, shownValue } from './values.js';
+import { isOffered, isReadOnly, optionList, shownValue, suggestionList, suggestionsOf } from './values.js';
 
 /**
  * The one option that `label` means.
@@ -89,20 +89,65 @@ export function endChoosing(id) {
 }
 
 /**
+ * What to type into a field with a `<datalist>` to take one of its suggestions.
+ * @param {number} id
+ * @param {string} label
+ */
+export function suggestion(id, label) {
+  const entry = entryOf(id);
+  const offered = suggestionsOf(verified(entry));
+  let fitting = theOption(offered, (option) => tidy(option.value), label);
+  if (!fitting.length) fitting = theOption(offered, (option) => tidy(option.label), label);
+  if (new Set(fitting.map((option) => option.value)).size === 1) return fitting[0].value;
+  throw new Refusal(
+    `${titleOf(entry)} has ${fitting.length ? 'more than one' : 'no'} suggestion ${quote(label)}. ` +
+      `It has ${suggestionList(offered, 60) || 'none'}. browser_type takes any text.`,
+  );
+}
+
+/** @param {Element} element */
+const listsOf = (element) => [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
+
+/** @param {Element} option */
+const nameOfOption = (option) => controlName(option, roleOf(option));
+
+/**
+ * The options in the open list of a custom combobox.
+ * @param {Element} element
+ */
+function shownOptions(element) {
+  const lists = listsOf(element);
+  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
+    option.checkVisibility({ visibilityProperty: true }),
+  );
+  const own = all.filter((option) => lists.some((list) => holds(list, option)));
+  return own.length || lists.length > 1 ? own : all;
+}
+
+/**
+ * The ref of the field that searches an open list, if the list does not show the option yet.
+ * @param {number} id
+ * @param {string} label
+ */
+export function searchRef(id, label) {
+  const { element } = entryOf(id);
+  const field = focused();
+  if (!field || !takesText(field) || isReadOnly(field) || !field.matches('[role=combobox], [aria-autocomplete]'))
+    return null;
+  const lists = listsOf(element);
+  const belongs = listsOf(field).some((part) => lists.some((list) => holds(list, part)));
+  if (!belongs || theOption(shownOptions(element), nameOfOption, label).length) return null;
+  return new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true);
+}
+
+/**
  * The ref of an option in the open list of a custom combobox.
  * @param {number} id
  * @param {string} label
  */
 export function optionRef(id, label) {
   const entry = entryOf(id);
-  const { element } = entry;
-  const lists = [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
-  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
-    option.checkVisibility({ visibilityProperty: true }),
-  );
-  const own = all.filter((option) => lists.some((list) => holds(list, option)));
-  const options = own.length || lists.length > 1 ? own : all;
-  const nameOfOption = (/** @type {Element} */ option) => controlName(option, roleOf(option));
+  const options = shownOptions(entry.element);
   const fitting = theOption(options, nameOfOption, label);
   if (fitting.length === 1) return new Look().ref(fitting[0], roleOf(fitting[0]), nameOfOption(fitting[0]), true);
   const offered = options

@@ -1,10 +1,11 @@
 // Typing into a field, and reading it back.
 import { PATIENT } from './aim.js';
-import { climb, focused, holds, parentOf, queryDeep } from './dom.js';
+import { boxOf, climb, focused, holds, parentOf, queryDeep, widthOf } from './dom.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
 import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
 import { isEditor, roleOf, takesText } from './roles.js';
+import { holdsParts, partsFor, segmentsOf } from './segments.js';
 import { Refusal, essence, quote, shorten } from './text.js';
 import { expandedState, isPassword, isReadOnly, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
 
@@ -50,9 +51,11 @@ export function fieldRef(id, action) {
     throw new Refusal(`${titleOf(entry)} does not take text. Nothing was done. ${hint}`);
   }
   const native = Boolean(field);
+  const suggests = element instanceof HTMLInputElement && element.list !== null;
   if (!field || field === element)
-    return { id, native, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
-  return { id: new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true), native, open: false };
+    return { id, native, suggests, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
+  const fieldId = new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true);
+  return { id: fieldId, native, suggests, open: false };
 }
 
 /** @param {Element} field */
@@ -79,21 +82,40 @@ let edit = {
   before: /** @type {string[]} */ ([]),
   taken: '',
   secret: '',
+  /** What each segment of a date is to hold. */
+  parts: /** @type {string[]} */ ([]),
+  /** For a field that only collects keys: how often the page showed the text beforehand. */
+  echoes: Infinity,
 };
+
+/**
+ * Whether `field` is an unseen stand-in that takes the keys for a terminal or an editor.
+ * @param {Element} field
+ */
+const collectsKeys = (field) =>
+  widthOf(boxOf(field)) < 20 && (widthOf(boxOf(field)) < 2 || !field.checkVisibility({ opacityProperty: true }));
+
+/** @param {string} text */
+const unspaced = (text) => text.replace(/\s/g, '');
+
+/** @param {string} text */
+const echoesOf = (text) => unspaced(document.body.innerText).split(unspaced(text)).length - 1;
 
 /**
  * Focuses the field and selects its content, so that the driver's one insertion replaces it.
  * @param {number} id
  * @param {string} text
  * @param {string | null} shownAs What stands for the text when it holds a secret.
- * @returns {{insert: string | null, rest: string}} Null when the value has been set already.
+ * @returns {{insert: string | null, rest: string, keys?: boolean}} Null when the value has been set already.
  */
 export function beginTyping(id, text, shownAs) {
   const entry = entryOf(id);
   const field = /** @type {HTMLInputElement} */ (verified(entry));
   const title = titleOf(entry);
   const wasReadOnly = isReadOnly(field);
-  field.focus({ preventScroll: true });
+  const segments = segmentsOf(field);
+  const parts = segments.length ? partsFor(field, text, title) : [];
+  (segments[0] ?? field).focus({ preventScroll: true });
   if (isReadOnly(field)) throw new Refusal(`${title} is read-only. Nothing was typed.`, wasReadOnly ? 0 : PATIENT);
   const now = focused();
   if (!now || !holds(field, now)) {
@@ -107,11 +129,13 @@ export function beginTyping(id, text, shownAs) {
   if (spills && !(most <= 6 && next && next.maxLength > 0 && next.maxLength <= 6)) {
     throw new Refusal(`${title} takes at most ${most} characters, and the text has ${text.length}. Nothing was typed.`);
   }
-  edit = { field, text, before: boxes.map(rawValue), taken: '', secret: shownAs ?? '' };
+  const echoes = unspaced(text) && collectsKeys(field) ? echoesOf(text) : Infinity;
+  edit = { field, text, before: boxes.map(rawValue), taken: '', secret: shownAs ?? '', parts, echoes };
   if (shownAs) typedSecrets.set(essence(text), shownAs);
   if (shownAs) secretFields.set(field, shownAs);
   else secretFields.delete(field);
   isPassword(field);
+  if (parts.length) return typeSegment(0, entry);
 
   const format = field instanceof HTMLInputElement && SET_FORMATS[field.type];
   if (format) {
@@ -145,15 +169,30 @@ function insertInto(field, text, entry) {
   if (!text && !rawValue(field)) return { insert: null, rest: '' };
   expect({ input: 'keys', entry, field });
   const most = field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity;
-  return { insert: text.slice(0, most), rest: text.slice(most) };
+  // Editors, which take an insertion, use a `<textarea>`.
+  const keys = field instanceof HTMLInputElement && edit.echoes < Infinity && !/\p{Cc}/u.test(text);
+  return { insert: text.slice(0, most), rest: text.slice(most), keys };
 }
 
 /**
- * Goes on with the next box of a code, if the page has moved the focus there.
+ * @param {number} place
+ * @param {import('./refs.js').Entry} entry
+ */
+function typeSegment(place, entry) {
+  const segment = segmentsOf(edit.field)[place];
+  if (!segment || !holds(edit.field, focused())) return { insert: null, rest: '' };
+  segment.focus({ preventScroll: true });
+  expect({ input: 'keys', entry, field: segment });
+  return { insert: edit.parts[place], rest: place + 1 < edit.parts.length ? String(place + 1) : '', keys: true };
+}
+
+/**
+ * Goes on with the next segment of a date, or the next box of a code if the page has moved the focus there.
  * @param {number} id
- * @param {string} rest
+ * @param {string} rest The text that is left, or the segment's place.
  */
 export function continueTyping(id, rest) {
+  if (edit.parts.length) return typeSegment(Number(rest), entryOf(id));
   const box = focused();
   if (!(box instanceof HTMLInputElement) || boxesFrom(edit.field).indexOf(box) < 1 || box.maxLength < 1)
     return { insert: null, rest: '' };
@@ -193,13 +232,35 @@ function standsFor(typed, held) {
 }
 
 /**
+ * An editor's text has a line break for each block, which says little about empty lines.
+ * @param {string} text
+ */
+const filledLines = (text) =>
+  text
+    .replaceAll('\u00a0', ' ')
+    .split('\n')
+    .filter((line) => line.trim())
+    .join('\n');
+
+/**
+ * Whether `editor` draws the end of `typed`, and leaves blank space for the rest, as code editors do with long texts.
+ * @param {Element} editor
+ * @param {string} typed
+ */
+function drawsEndOf(editor, typed) {
+  const held = filledLines(rawValue(editor));
+  const gap = [...editor.children].slice(0, 3).find((child) => !child.textContent && child.clientHeight > 100);
+  return gap !== undefined && held !== '' && filledLines(typed).endsWith(`\n${held}`);
+}
+
+/**
  * Reads the edit back.
  * @param {number} id
  * @returns {{note: string, rejected?: string}}
  */
 export function endTyping(id) {
   const entry = entryOf(id);
-  const { text, before, taken, secret } = edit;
+  const { text, before, taken, secret, parts, echoes } = edit;
   let { field } = edit;
   if (!field.isConnected) {
     acceptChange(field, true);
@@ -216,8 +277,15 @@ export function endTyping(id) {
   if (secret) for (const box of spread ? changed : [field]) secretFields.set(box, secret);
   const shown = (spread ? changed : [field]).map((box) => quote(shorten(shownValue(box), 200))).join(' ');
   const hidden = secret || isPassword(field);
-  const accepted = isPassword(field) && !spread ? held === text || held.trim() === text.trim() : standsFor(text, held);
+  const exact = held === text || (isEditor(field) && filledLines(held) === filledLines(text));
+  const accepted = parts.length
+    ? holdsParts(field, parts)
+    : isPassword(field) && !spread
+      ? held.trim() === text.trim()
+      : standsFor(text, held);
   if (!spread && !accepted) {
+    if (isEditor(field) && drawsEndOf(field, text)) return { note: '. It draws only the last lines, which match' };
+    if (echoes < Infinity && echoesOf(text) > echoes) return { note: ', which passed it on to the page' };
     const around = parentOf(parentOf(field) ?? field);
     const becameTag =
       !held &&
@@ -230,7 +298,7 @@ export function endTyping(id) {
   }
   let note = spread
     ? `, spread over ${changed.length} fields: ${shown}`
-    : held === text || hidden
+    : exact || hidden
       ? ''
       : `, which now holds ${shown}`;
   const now = focused();

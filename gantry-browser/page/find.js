@@ -2,7 +2,7 @@
 import { isLargeDocument } from './styles.js';
 import { WordSieve } from './prune.js';
 import { holds, overlap, parentOf, roomy, viewportBox } from './dom.js';
-import { controlName, nameOf } from './names.js';
+import { columnName, controlName, nameOf } from './names.js';
 import { joinRuns } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES, FIELD_ROLES } from './roles.js';
@@ -77,7 +77,8 @@ export class Index {
       const unlabelled =
         isControl && (!label || element.hasAttribute('placeholder')) && role !== 'button' && role !== 'link';
       const nearby =
-        unlabelled && (FIELD_ROLES.has(role) ? before || this.lastWords : tidy(list[next]?.text) || before);
+        unlabelled &&
+        (FIELD_ROLES.has(role) ? before || columnName(element) || this.lastWords : tidy(list[next]?.text) || before);
       const value = FIELD_ROLES.has(role) ? tidy(shownValue(element)) : '';
       const aliases = [FIELD_ROLES.has(role) ? '' : content, tidy(element.getAttribute('placeholder')), nearby || ''];
       const weight = isControl ? 4 : seen.pressable ? 3 : label ? 2 : 1;
@@ -301,7 +302,8 @@ export function find(asked, exact) {
     const excerpt = at && hit.role === 'text' ? `…${hit.name.slice(hit.name.lastIndexOf(' ', at) + 1)}` : hit.name;
     const { id, line } = refLine(look, hit.seen, hit.role, hit.role === 'text' ? shorten(excerpt, 160) : hit.name);
     const repeated = hits.some((other) => other !== hit && other.name === hit.name) || asked.within;
-    const [around] = repeated ? index.context(hit) : [];
+    const contexts = repeated ? [...index.context(hit)] : [];
+    const around = contexts.find((texts) => /[\p{L}\p{N}]/u.test(texts.slice(0, 3).join(''))) ?? contexts[0];
     return {
       id,
       line: around ? `${line} in ${quote(shorten(around.slice(0, 3).join(' '), 80))}` : line,

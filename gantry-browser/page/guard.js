@@ -2,8 +2,10 @@
 // land on anything but its target is swallowed, and the driver is told that nothing happened.
 import { reaches } from './aim.js';
 import { tellHook } from './bridge.js';
-import { elementAt, focused, holds } from './dom.js';
+import { elementAt, focused, holds, parentOf } from './dom.js';
+import { controlName } from './names.js';
 import { movedRow, titleOf, verified } from './refs.js';
+import { CONTROL_ROLES } from './roles.js';
 import { Refusal } from './text.js';
 import { isDisabled } from './values.js';
 
@@ -16,6 +18,7 @@ import { isDisabled } from './values.js';
  * @property {'waiting' | 'landed' | 'blocked' | 'spoiled'} state
  * @property {string} [cause]
  * @property {boolean} [clicked]
+ * @property {string} [markup] The target's, when it was last checked.
  * @property {number} until
  */
 
@@ -46,6 +49,28 @@ const awaitsClick = (element) =>
   ) && element.checkVisibility({ visibilityProperty: true });
 
 /**
+ * All that a script could change to give a button another label: its content, and what styles it.
+ * @param {Element} element
+ */
+function markupOf(element) {
+  if (!element.matches('button, a, [role=button]') || element.hasAttribute('aria-labelledby')) return undefined;
+  let markup = element.outerHTML;
+  for (let at = parentOf(element); at; at = parentOf(at))
+    markup += [...Reflect.get(Element.prototype, 'attributes', at)].map(({ value }) => value);
+  return markup;
+}
+
+/**
+ * Takes as seen a label that only a `:hover` style has changed, as from "Following" to "Unfollow".
+ * No script has touched the button, so it does what it did.
+ * @param {Expectation} guard
+ */
+function acceptHoverLabel({ entry, markup }) {
+  if (!entry || !markup || !CONTROL_ROLES.has(entry.sight.role) || markup !== markupOf(entry.element)) return;
+  entry.sight.name = controlName(entry.element, entry.sight.role);
+}
+
+/**
  * @param {Expectation} guard
  * @param {MouseEvent} event
  */
@@ -53,6 +78,7 @@ function checkPointer(guard, event) {
   const { entry } = guard;
   if (guard.state === 'waiting' && event.type === 'pointerdown') {
     if (!entry) throw new Refusal('something else came between the pointer and the target');
+    acceptHoverLabel(guard);
     const target = verified(entry);
     if (isDisabled(target)) throw new Refusal(`${titleOf(entry)} is disabled`);
     if (!reaches(target, elementAt({ x: event.clientX, y: event.clientY }))) {
@@ -117,7 +143,9 @@ standGuard();
 /** @param {Omit<Expectation, 'state' | 'until'> | undefined} expectation */
 export function expect(expectation) {
   standGuard();
-  expected = expectation && { ...expectation, state: 'waiting', until: performance.now() + LIFETIME };
+  const markup =
+    expectation?.input === 'pointer' && expectation.entry ? markupOf(expectation.entry.element) : undefined;
+  expected = expectation && { ...expectation, markup, state: 'waiting', until: performance.now() + LIFETIME };
 }
 
 /** Stands down, and says what became of the input. */

@@ -2,7 +2,7 @@
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
-import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef } from './choose.js';
+import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef, searchRef, suggestion } from './choose.js';
 import { boxOf, focused, queryDeep, roomy } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
@@ -14,6 +14,7 @@ import { roleOf, takesText } from './roles.js';
 import { scrollStep, seek } from './scroll.js';
 import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
 import { Refusal, essence } from './text.js';
+import { beginToggle, untoggled } from './toggles.js';
 import { isPassword, optionList, rawValue, secretIn, typedSecrets } from './values.js';
 import { view } from './view.js';
 
@@ -36,6 +37,7 @@ function aimAt(id, needs) {
   return {
     ...aimed,
     leavesField,
+    toggles: needs.press && beginToggle(entry.element),
     options,
     swallows: entry.element.matches('embed, object, iframe, select, video, audio'),
   };
@@ -78,6 +80,9 @@ const methods = {
   scrollStep,
   fieldRef,
   optionRef,
+  searchRef,
+  suggestion,
+  untoggled,
   beginTyping,
   continueTyping,
   endTyping,

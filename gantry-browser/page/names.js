@@ -1,7 +1,7 @@
 // Accessible names, after the W3C computation and Chromium's reading of it.
 import { FAINTEST, hasInk, opacityOf } from './paint.js';
-import { childrenOf, labelsOf, referenced } from './dom.js';
-import { FIELD_ROLES, roleOf } from './roles.js';
+import { boxOf, childrenOf, labelsOf, referenced } from './dom.js';
+import { FIELD_ROLES, roleOf, standInFor } from './roles.js';
 import { generatedText, mayGenerate } from './styles.js';
 import { tidy } from './text.js';
 import { shownValue } from './values.js';
@@ -62,12 +62,24 @@ function partName(element, naming) {
 }
 
 /**
+ * The labels of the hidden `<select>` that `element` stands in for, which are what a person sees beside it.
+ * @param {Element} element
+ */
+function borrowedLabels(element) {
+  if (element.role !== 'combobox') return [];
+  const select = element.closest('select + *')?.previousElementSibling;
+  return select && standInFor(select) === element ? labelsOf(select) : [];
+}
+
+/**
  * The name that the author gave through attributes and labels, if any.
  * @param {Element} element
  * @param {Naming} naming
  * @returns {string}
  */
 function givenName(element, naming) {
+  const borrowed = element === naming.target && !naming.referred ? borrowedLabels(element) : [];
+  if (borrowed.length) return borrowed.map((label) => partName(label, naming)).join(' ');
   if (!naming.referred && element.hasAttribute('aria-labelledby')) {
     const parts = referenced(element, 'aria-labelledby').map((label) => {
       const hiddenToo = !label.checkVisibility({ visibilityProperty: true }) || label.ariaHidden === 'true';
@@ -108,6 +120,17 @@ export function nameOf(element, fromContent) {
     tidy(element.getAttribute('placeholder') ?? element.getAttribute('aria-placeholder')) ||
     (element.matches('input[type=file]') ? 'Choose File' : '')
   );
+}
+
+/**
+ * The header over a control in a table, which is all the label that many have.
+ * @param {Element} control
+ */
+export function columnName(control) {
+  const cell = control.closest('td');
+  const header = cell?.closest('table')?.tHead?.rows[0]?.cells[cell.cellIndex];
+  const inLine = header && cell && Math.abs(boxOf(header).left - boxOf(cell).left) < 2;
+  return inLine && header.checkVisibility({ opacityProperty: true }) ? nameOf(header, true) : '';
 }
 
 /**

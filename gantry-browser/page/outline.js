@@ -2,7 +2,8 @@
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
-import { CONTROL_ROLES, FIELD_ROLES, isEditor } from './roles.js';
+import { CONTROL_ROLES, FIELD_ROLES, isEditor, takesText } from './roles.js';
+import { segmentsOf } from './segments.js';
 import { drawn, essence, tidy } from './text.js';
 
 /** @typedef {import('./scan.js').Seen} Seen */
@@ -48,6 +49,22 @@ export function joinRuns(list) {
   return joined;
 }
 
+/**
+ * The empty lines before a line of a code editor, and its indentation. Both are part of the code.
+ * @param {Seen} run
+ */
+export function lineStart({ element, preformatted, text }) {
+  if (!preformatted || !(element instanceof HTMLElement) || !element.isContentEditable) return '';
+  const line = climb(element, (at) => getComputedStyle(at).display !== 'inline');
+  const [, indent, rest] = /^([ \t]*)(.*)/.exec(line?.textContent ?? '') ?? [];
+  if (!line || !rest.startsWith(text.trim().split('\n')[0])) return '';
+  const isEmptyLine = (/** @type {Element | null} */ at) =>
+    at?.firstElementChild?.localName === 'br' && !at.textContent;
+  let breaks = '';
+  for (let at = line.previousElementSibling; at && isEmptyLine(at); at = at.previousElementSibling) breaks += '\n';
+  return breaks + indent;
+}
+
 /** @param {Seen} run */
 export const textOf = (run) =>
   run.preformatted
@@ -73,15 +90,32 @@ function delegates(element) {
 }
 
 /**
+ * Whether something empty is a menu's divider, a toolbar with no tools, or the drawing of a labelled control.
+ * @param {Element} element
+ */
+const isFurniture = (element) =>
+  element.matches('[role=toolbar], [role=menu] > :is([role=separator], [role=presentation], [role=none])') ||
+  Boolean(element.closest('label')?.control?.matches('[type=checkbox], [type=radio]') && !nameOf(element, false));
+
+/**
+ * @param {Item[]} items
+ * @returns {Item[]}
+ */
+const controlsIn = (items) =>
+  items.flatMap((item) => (CONTROL_ROLES.has(item.role) ? item : controlsIn(item.children)));
+
+/**
  * @param {Seen} seen
  * @returns {Item[]}
  */
 function pressableItems(seen) {
   const { element, role } = seen;
   const onlyListens = role === 'clickable' && getComputedStyle(element).cursor !== 'pointer';
-  const delegating = onlyListens && delegates(element);
+  const rows = seen.children.filter((child) => child.role === 'listitem' || child.role === 'row');
+  const delegating = onlyListens && (rows.length > 1 || delegates(element));
   const children = outline(seen.children, delegating);
   const label = nameOf(element, false);
+  if (!children.length && role === 'clickable' && isFurniture(element)) return [];
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
   if (onlyListens && children.filter((child) => child.acts).length > 3) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
@@ -102,7 +136,7 @@ function controlItem(seen) {
     return { seen, role: 'link', name: tidy(seen.element.textContent), acts: true, children: [] };
   const name = controlName(seen.element, seen.role);
   const said = essence(name);
-  const inner = outline(seen.children);
+  const inner = segmentsOf(seen.element).length ? controlsIn(outline(seen.children)) : outline(seen.children);
   const holdsText = FIELD_ROLES.has(seen.role) || isEditor(seen.element);
   /** @type {(item: Item) => Item[]} */
   const unsaid = (item) => {
@@ -127,7 +161,10 @@ function itemsOf(seen, chosen) {
   const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [
     { seen, role, name, acts, children },
   ];
-  if (role === 'text') return textOf(seen) ? item(textOf(seen), []) : [];
+  if (role === 'text') return textOf(seen) ? item(lineStart(seen) + textOf(seen), []) : [];
+  // What a list shows of its choice is plain text, whatever role it is given.
+  if (role === 'textbox' && !takesText(element) && element.parentElement?.role === 'combobox')
+    return outline(seen.children);
   if (CONTROL_ROLES.has(role)) return [controlItem(seen)];
   if (role === 'clickable' || role === 'draggable') return pressableItems(seen);
   const children = outline(seen.children, chosen && role === 'generic');
@@ -163,6 +200,8 @@ function itemsOf(seen, chosen) {
       heightOf(seen.box) < 100;
     return isIcon ? [{ seen, role: 'img', name, acts: false, children }] : children;
   }
+  // A scrollbar that the page draws for itself.
+  if (role === 'scrollable' && !children.length && Math.min(widthOf(seen.box), heightOf(seen.box)) < 24) return [];
   if (role === 'img') return name || !plain ? item(name, children) : children;
   if (/^(frame|canvas|embed|video|audio)$/.test(role)) return item(name, children, true);
   return children.length || !plain || role === 'progressbar' || role === 'meter' ? item(name, children) : [];
@@ -186,6 +225,11 @@ function repeats({ name, seen: { element } }, other) {
   return other.name === name && other.role !== 'button' && element.localName !== 'td';
 }
 
+/** @param {Element} element */
+const isLabel = (element) =>
+  element.closest('label') ||
+  (element.id && element.parentElement?.querySelector(`[aria-labelledby~="${CSS.escape(element.id)}"]`));
+
 /**
  * @param {Seen[]} list
  * @returns {Item[]}
@@ -193,7 +237,7 @@ function repeats({ name, seen: { element } }, other) {
 export function outline(list, chosen = false) {
   const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
   const isWords = (/** @type {Item} */ item) =>
-    isText(item) || (item.role === 'clickable' && !item.children.length && item.seen.element.closest('label'));
+    isText(item) || (item.role === 'clickable' && !item.children.length && isLabel(item.seen.element));
   return items.filter(
     (item, i) => !(isWords(item) && item.name && (repeats(item, items[i + 1]) || repeats(item, items[i - 1]))),
   );

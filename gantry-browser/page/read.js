@@ -1,6 +1,7 @@
 // The whole page, or one element, as Markdown.
 import { holds } from './dom.js';
 import { controlName, nameOf } from './names.js';
+import { lineStart } from './outline.js';
 import { Look, entryOf, verified } from './refs.js';
 import { CONTROL_ROLES, isEditor } from './roles.js';
 import { scan } from './scan.js';
@@ -41,18 +42,19 @@ class Markdown {
   blocks(list) {
     /** @type {string[]} */
     const blocks = [];
-    let flow = { run: -1, text: '', code: false };
+    let flow = { run: -1, text: '', code: false, start: '' };
     const flush = () => {
       const text = flow.code ? drawn(flow.text).trimEnd() : tidy(flow.text);
-      if (text) blocks.push(flow.code && text.includes('\n') ? `\`\`\`\n${text}\n\`\`\`` : text.trim());
-      flow = { run: -1, text: '', code: false };
+      if (text) blocks.push(flow.code && text.includes('\n') ? `\`\`\`\n${text}\n\`\`\`` : flow.start + text.trim());
+      flow = { run: -1, text: '', code: false, start: '' };
     };
     let columns = 0;
     for (const seen of list) {
       const inline = this.inline(seen);
       if (inline === undefined || seen.run !== flow.run) flush();
       if (inline !== undefined) {
-        flow = { run: seen.run, text: flow.text + inline, code: flow.code || Boolean(seen.preformatted) };
+        const start = flow.text ? flow.start : lineStart(seen);
+        flow = { run: seen.run, text: flow.text + inline, code: flow.code || Boolean(seen.preformatted), start };
       } else if (seen.role === 'row') {
         const cells = seen.children.map((cell) => this.line([cell]).replaceAll('|', '\\|'));
         blocks.push(`| ${cells.join(' | ')} |`);
@@ -74,6 +76,7 @@ class Markdown {
   /** @param {Seen} seen */
   container({ element, role, children }) {
     if (role === 'frame') this.frames.push({ owner: this.look.ref(element, role, nameOf(element, false)), name: '' });
+    if (element instanceof HTMLTextAreaElement) return [`\`\`\`\n${shownValue(element, Infinity)}\n\`\`\``];
     if (role === 'heading') {
       const level = Math.min(Number(element.ariaLevel ?? element.localName[1]) || 2, 6);
       return children.length ? [`${'#'.repeat(level)} ${this.line(children)}`] : [];
@@ -94,6 +97,7 @@ class Markdown {
     if (role === 'img') return nameOf(element, false) ? `![${nameOf(element, false)}]` : this.line(children);
     if (role === 'progressbar' || role === 'meter') return `[${shownValue(element)}]`;
     if (!CONTROL_ROLES.has(role) || (children.length && (isEditor(element) || role === 'listbox'))) return undefined;
+    if (element instanceof HTMLTextAreaElement && shownValue(element).includes('\n')) return undefined;
     const label = this.line(children);
     if (element instanceof HTMLAnchorElement) {
       const [name, address] = [label || controlName(element, role), addressOf(element)];
@@ -101,7 +105,7 @@ class Markdown {
     }
     const checked = checkedState(element);
     if (checked) return `[${checked === 'true' ? 'x' : ' '}] ${label}`;
-    return `[${shownValue(element) || label || (role === 'button' || role === 'option' ? controlName(element, role) : '')}]`;
+    return `[${shownValue(element, Infinity) || label || (role === 'button' || role === 'option' ? controlName(element, role) : '')}]`;
   }
 }
 

@@ -1,13 +1,14 @@
 // Checkboxes, file inputs and the like, which pages hide and draw themselves.
 import { areaOf, boxOf, focused, labelsOf, overlap, roomy } from './dom.js';
 import { cutOut } from './paint.js';
+import { standInFor } from './roles.js';
 
 /**
  * A checkbox, file input or the like, which pages hide and draw themselves.
  * @param {Element} element
  */
 export const isRestyled = (element) =>
-  element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])');
+  element.matches('select, input:is([type=checkbox], [type=radio], [type=file], [type=range])') && !standInFor(element);
 
 /** @param {Element} element */
 export function showsItself(element) {

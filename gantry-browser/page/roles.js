@@ -1,5 +1,6 @@
 // Roles, as Chromium's accessibility tree gives them.
 import { listening } from './bridge.js';
+import { dateOrder, isSegment, segmentsOf } from './segments.js';
 
 /** @param {string} list */
 export const wordSet = (list) => new Set(list.split(' '));
@@ -94,6 +95,9 @@ export function roleOf(element) {
   const native = nativeRole(element);
   const declared = element.getAttribute('role');
   if (!declared || native === 'frame' || native === 'canvas') return native;
+  if (declared === 'spinbutton' && isSegment(element)) return '';
+  const segments = declared === 'group' ? segmentsOf(element) : [];
+  if (segments.length) return dateOrder(segments) ? 'date' : 'textbox';
   for (const role of declared.toLowerCase().split(/\s+/)) {
     if (CONTROL_ROLES.has(role)) return role;
     if (CONTROL_ROLES.has(native)) continue;
@@ -115,5 +119,12 @@ export const isControl = (element) => CONTROL_ROLES.has(roleOf(element));
 export function takesText(element) {
   if (element instanceof HTMLInputElement)
     return !/^(button|checkbox|file|hidden|image|radio|reset|submit)$/.test(element.type);
-  return element instanceof HTMLTextAreaElement || isEditor(element);
+  return element instanceof HTMLTextAreaElement || isEditor(element) || segmentsOf(element).length > 0;
 }
+
+/**
+ * The combobox that a script such as Select2 draws just after a `<select>` that it has hidden.
+ * @param {Element} element
+ */
+export const standInFor = (element) =>
+  element.matches('select[aria-hidden=true]') ? element.nextElementSibling?.querySelector('[role=combobox]') : null;

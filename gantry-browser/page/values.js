@@ -1,7 +1,8 @@
 // What a control holds and the state it is in. Passwords and secrets stop here.
-import { climb, focused } from './dom.js';
+import { climb, focused, holds } from './dom.js';
 import { hasInk } from './paint.js';
 import { isEditor } from './roles.js';
+import { segmentedText, segmentsOf } from './segments.js';
 import { essence, quote, shorten, tidy } from './text.js';
 
 const MOST_VALUE_CHARS = 1000;
@@ -41,7 +42,9 @@ export function isPassword(element) {
  */
 export function rawValue(element) {
   if (element instanceof HTMLInputElement || element instanceof HTMLTextAreaElement) return element.value;
-  return isEditor(element) ? /** @type {HTMLElement} */ (element).innerText.replace(/\n$/, '') : '';
+  if (isEditor(element)) return /** @type {HTMLElement} */ (element).innerText.replace(/\n$/, '');
+  const segmented = segmentedText(element);
+  return /\d/.test(segmented) ? segmented : '';
 }
 
 /**
@@ -59,7 +62,7 @@ export function secretIn(element) {
  * A control's value as it may be shown. An editor's content is read as text, since parts can be hidden.
  * @param {Element} element
  */
-export function shownValue(element) {
+export function shownValue(element, most = MOST_VALUE_CHARS) {
   if (element instanceof HTMLSelectElement)
     return [...element.selectedOptions].map((option) => tidy(option.label)).join(', ');
   if (element instanceof HTMLInputElement) {
@@ -68,7 +71,7 @@ export function shownValue(element) {
   }
   const raw = rawValue(element);
   if (raw && !isEditor(element) && !hasInk(getComputedStyle(element))) return '';
-  if (raw) return secretIn(element) ?? (isPassword(element) ? '••••' : shorten(raw, MOST_VALUE_CHARS));
+  if (raw) return secretIn(element) ?? (isPassword(element) ? '••••' : shorten(raw, most));
   if (element instanceof HTMLProgressElement && element.position >= 0) return `${Math.round(element.position * 100)}%`;
   if (element instanceof HTMLMeterElement) return String(element.value);
   return tidy(element.getAttribute('aria-valuetext') ?? element.getAttribute('aria-valuenow'));
@@ -81,7 +84,14 @@ export const isDisabled = (element) =>
 
 /** @param {Element} element */
 export const isReadOnly = (element) =>
-  /** @type {HTMLInputElement} */ (element).readOnly === true || element.ariaReadOnly === 'true';
+  /** @type {HTMLInputElement} */ (element).readOnly === true ||
+  (segmentsOf(element)[0] ?? element).ariaReadOnly === 'true';
+
+/**
+ * Whether the page has put `element` out of reach with `inert`, which need not change how it looks.
+ * @param {Element} element
+ */
+export const isInert = (element) => getComputedStyle(element).getPropertyValue('interactivity') === 'inert';
 
 /** @param {Element} element */
 export function checkedState(element) {
@@ -97,15 +107,70 @@ export function expandedState(element) {
   return details ? String(details.hasAttribute('open')) : element.ariaExpanded;
 }
 
+/** @param {string} label */
+const listed = (label) => quote(shorten(tidy(label), 80));
+
+/** @type {(count: number, most: number) => string} */
+const leftOut = (count, most) => (count > most ? `,+${count - most}` : '');
+
 /**
+ * A list's options, in their groups: `"None","Fruit":["Fig","Plum"]`.
  * @param {HTMLSelectElement} select
  * @param {number} most
  */
 export function optionList(select, most) {
   const offered = [...select.options].filter((option) => !option.matches(':disabled') && isOffered(option));
-  const labels = offered.slice(0, most).map((option) => quote(shorten(tidy(option.label), 80)));
-  return labels.join(',') + (offered.length > most ? `,+${offered.length - most}` : '');
+  const groups = offered.slice(0, most).map((option) => option.closest('optgroup'));
+  const labels = groups.map((group, i) => {
+    const opens = group && group !== groups[i - 1] ? `${listed(group.label)}:[` : '';
+    return opens + listed(offered[i].label) + (group && group !== groups[i + 1] ? ']' : '');
+  });
+  return labels.join(',') + leftOut(offered.length, most);
 }
+
+/**
+ * The options of a text field's `<datalist>`.
+ * @param {Element} element
+ */
+export const suggestionsOf = (element) =>
+  element instanceof HTMLInputElement && element.list && element.type !== 'range'
+    ? [...element.list.options].filter((option) => option.value && !option.disabled)
+    : [];
+
+/**
+ * Each suggestion's value, and its label where that says more: `"LHR"("Heathrow"),"Oslo"`.
+ * @param {HTMLOptionElement[]} options
+ * @param {number} most
+ */
+export function suggestionList(options, most) {
+  const labels = options
+    .slice(0, most)
+    .map(({ value, label }) => listed(value) + (tidy(label) && label !== value ? `(${listed(label)})` : ''));
+  return labels.join(',') + leftOut(options.length, most);
+}
+
+/** @param {Element} element */
+const isCurrent = (element) => Boolean(element.ariaCurrent) && element.ariaCurrent !== 'false';
+
+/**
+ * The words that follow the name of something that is not a control, such as a grid's cell or header.
+ * @param {Element} element
+ */
+export function marksOf(element) {
+  const opens = element.ariaHasPopup && element.ariaHasPopup !== 'false';
+  return wordsFor({
+    selected: element.ariaSelected === 'true',
+    current: isCurrent(element),
+    ascending: element.ariaSort === 'ascending',
+    descending: element.ariaSort === 'descending',
+    expanded: element.ariaExpanded === 'true',
+    collapsed: element.ariaExpanded ? element.ariaExpanded === 'false' : Boolean(opens),
+    focused: element.matches(':focus:is(td, th, [role=gridcell], [role=columnheader], [role=rowheader], [role=row])'),
+  });
+}
+
+/** @param {Record<string, boolean>} flags */
+const wordsFor = (flags) => Object.keys(flags).filter((flag) => flags[flag]);
 
 /** @param {HTMLOptionElement} option */
 export const isOffered = (option) =>
@@ -118,22 +183,28 @@ export const isOffered = (option) =>
  * @param {string} name
  */
 export function statesOf(element, role, name) {
-  if (role === 'link') return element.ariaCurrent && element.ariaCurrent !== 'false' ? ['current'] : [];
+  if (role === 'link') return isCurrent(element) ? ['current'] : [];
   const states = [];
   const value = isEditor(element) && !secretIn(element) ? '' : shownValue(element);
-  const hint = tidy(element.getAttribute('placeholder'));
+  const hint = tidy(element.getAttribute('placeholder')) || segmentedText(element);
   if (value) states.push(`value=${quote(value)}`);
   else if (hint && hint !== name) states.push(`placeholder=${quote(shorten(hint, 200))}`);
   if (element instanceof HTMLSelectElement && role === 'combobox' && element.length > 1) {
     states.push(`options=${optionList(element, MOST_OPTIONS)}`);
   }
+  const group = element.localName === 'option' && element.closest('optgroup');
+  if (group) states.push(`group=${listed(group.label)}`);
   if (element instanceof HTMLInputElement) {
+    const suggested = suggestionList(suggestionsOf(element), MOST_OPTIONS);
+    if (suggested) states.push(`suggests=${suggested}`);
     if (element.type === 'file' || element.type === 'password') states.push(element.type);
     if (element.type === 'range') states.push(`range=${Number(element.min)}..${Number(element.max || 100)}`);
   }
   const checked = checkedState(element);
   const expanded = expandedState(element);
   const flags = {
+    multiline: element.ariaMultiLine ? element.ariaMultiLine === 'true' : element.localName === 'textarea',
+    current: isCurrent(element),
     checked: checked === 'true',
     mixed: checked === 'mixed',
     pressed: element.ariaPressed === 'true',
@@ -144,9 +215,11 @@ export function statesOf(element, role, name) {
     readonly: isReadOnly(element),
     required: !value && (element.hasAttribute('required') || element.ariaRequired === 'true'),
     invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid'),
-    focused: !/^(button|checkbox|switch)$/.test(role) && element === focused(),
+    focused:
+      !/^(button|checkbox|switch)$/.test(role) &&
+      (element === focused() || (segmentsOf(element).length > 0 && holds(element, focused()))),
   };
-  for (const [flag, on] of Object.entries(flags)) if (on) states.push(flag);
+  states.push(...wordsFor(flags));
   if (element.matches(':user-invalid:focus') && !isPassword(element) && !secretIn(element)) {
     states.push(quote(/** @type {HTMLInputElement} */ (element).validationMessage));
   }

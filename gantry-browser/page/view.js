@@ -3,12 +3,13 @@ import { isIdleCanvas } from './pixels.js';
 import { afterReply } from './bridge.js';
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
 import { isPageLocked, scrollsViewport } from './layout.js';
+import { columnName } from './names.js';
 import { isText, outline } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES } from './roles.js';
 import { scan } from './scan.js';
-import { essence, quote, shorten } from './text.js';
-import { statesOf } from './values.js';
+import { essence, quote, shorten, tidy } from './text.js';
+import { isDisabled, isInert, marksOf, statesOf } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 /** @typedef {import('./outline.js').Item} Item */
@@ -68,14 +69,19 @@ function hintOf(element, role) {
  */
 export function refLine(look, seen, role, name) {
   const isControl = CONTROL_ROLES.has(role);
-  const id = look.ref(seen.element, role, name, isControl);
+  const leadingText =
+    role === 'row' || role === 'listitem' ? tidy(seen.children.find((child) => child.role === 'text')?.text) : '';
+  const id = look.ref(seen.element, role, name || leadingText, isControl);
   const words = [`e${id}`, role];
   if (name) words.push(quote(shorten(name, MOST_LINE_CHARS)));
   else if (!seen.children.some((child) => child.role === 'text')) words.push(...hintOf(seen.element, role));
+  if (isControl && !name && columnName(seen.element))
+    words.push(`column=${quote(shorten(columnName(seen.element), 80))}`);
   if (isControl) words.push(...statesOf(seen.element, role, name));
-  else if (seen.element.ariaSelected === 'true') words.push('selected');
+  else words.push(...marksOf(seen.element));
   if (seen.scrolls) words.push(`(${beyond(seen.element)})`);
   if (seen.covered) words.push('covered');
+  else if (isControl && isInert(seen.element)) words.push('inert');
   return { id, line: words.join(' ') };
 }
 
@@ -191,7 +197,8 @@ export function view(part, withMarks) {
   for (const [name, count] of countLinks(items, new Map())) if (count === 1) writer.look.loneLinks.add(name);
   const popup = items.findLast((item) => /dialog$|^menu$|^listbox$/.test(item.role) && !item.seen.covered);
   const acting = items.filter((item) => item.acts && item !== popup);
-  writer.saidCovered = popup !== undefined && acting.length > 0 && acting.every((item) => item.seen.covered);
+  writer.saidCovered =
+    popup !== undefined && acting.length > 0 && acting.every(({ seen }) => seen.covered || isDisabled(seen.element));
   writer.write(items, '', false);
   if (writer.saidCovered) writer.lines.push(`(all outside the ${popup?.role} is covered)`);
   afterReply.push(() => writer.look.finish());

@@ -18,10 +18,10 @@ macro_rules! modules {
 /// linking them is putting them in one scope.
 pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
-        "bridge" "text" "dom" "roles" "values" "styles" "names" "pixels" "paint" "layout" "restyled"
+        "bridge" "text" "dom" "segments" "roles" "values" "styles" "names" "pixels" "paint" "layout" "restyled"
         "closed" "lettering" "spans" "areas" "prune" "scan"
         "rows" "drift" "refs" "outline" "view" "find" "read" "aim" "guard" "settle"
-        "fields" "choose" "keys" "scroll" "main"
+        "fields" "choose" "toggles" "keys" "scroll" "main"
     );
     let mut script = String::from("globalThis.gantry?.handles || (() => {'use strict';\n");
     let mut importing = false;

@@ -29,12 +29,26 @@ struct Field {
     id: Ref,
     native: bool,
     open: bool,
+    /// It is a text field with a `<datalist>`.
+    suggests: bool,
 }
 
 #[derive(Deserialize)]
 struct Edit {
     insert: Option<String>,
     rest: String,
+    /// The field listens for keys, so each character needs its own.
+    #[serde(default)]
+    keys: bool,
+}
+
+impl<'a> Typing<'a> {
+    fn plain(text: &'a str) -> Self {
+        Self {
+            text,
+            shown_as: None,
+        }
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -134,6 +148,11 @@ impl Page {
         while let Some(text) = edit.insert {
             if text.is_empty() {
                 action.stroke(&Chord::parse("Backspace")?).await?;
+            } else if edit.keys {
+                for character in text.chars() {
+                    let chord = Chord::parse(&character.to_string())?;
+                    action.stroke(&chord).await?;
+                }
             } else {
                 drop(action.input(InsertTextParams::new(text)));
                 action.stroke(&Chord::unidentified()).await?;
@@ -161,6 +180,12 @@ impl Page {
         let list: Field = self
             .ask_patiently(&world, "fieldRef", json!([target, "select"]))
             .await?;
+        if list.suggests {
+            let text: String = self
+                .ask_patiently(&world, "suggestion", json!([list.id, option]))
+                .await?;
+            return self.type_text(list.id, Typing::plain(&text)).await;
+        }
         let (action, aimed) = if list.native {
             self.choose_native(list.id, option).await?
         } else {
@@ -217,6 +242,10 @@ impl Page {
                 .0
                 .settle()
                 .await?;
+        }
+        let search = self.ask(&goal.world, "searchRef", json!([list.id, option]));
+        if let Some(search) = search.await? {
+            self.type_text(search, Typing::plain(option)).await?;
         }
         let option = self
             .ask_patiently(&goal.world, "optionRef", json!([list.id, option]))

@@ -8,7 +8,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::input::{
 use serde::Deserialize;
 use serde_json::json;
 
-use super::action::{Action, Patience, told};
+use super::action::{Action, Patience, told, unless_interrupted};
 use super::{Page, Ref};
 use crate::geometry::Point;
 use crate::scene::World;
@@ -65,6 +65,8 @@ pub(super) struct Aimed {
     scrolled: bool,
     hidden: bool,
     leaves_field: bool,
+    /// A click should check or uncheck it.
+    toggles: bool,
     /// It handles input out of the guard's sight.
     pub swallows: bool,
     /// The options of a native list.
@@ -271,6 +273,12 @@ impl Page {
         }
         let remarks = action.settle().await?;
         action.leave_focus(goal.element, false);
+        if aimed.toggles && click == Click::Single {
+            let fault = self.ask(&goal.world, "untoggled", json!([goal.element]));
+            if let Some(Some(fault)) = unless_interrupted(fault.await)? {
+                return Err(Error::Failed(told(fault, remarks)));
+            }
+        }
         if let Some(element) = goal.element {
             drop(self.tell(&goal.world, "acceptClick", json!([element])));
         }
