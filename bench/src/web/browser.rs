@@ -15,17 +15,28 @@ use crate::measure::{median, ms_since, table, tokens};
 const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
 /// A page is not observed again once this has been spent on it.
 const LONG_ENOUGH_MS: f64 = 1500.0;
-const CLICKS: [(&str, &str, &str, &str); 3] = [
+const CLICKS: [(&str, &str, &str, &str); 4] = [
     ("a button on a small form", FORM, "button", "Save"),
     ("a menu on a long page", LONG, "button", "Change theme"),
-    ("a link on a long page", LONG, "link", "What Is Ownership?"),
+    (
+        "a link on a long page",
+        "python/library/json.html",
+        "link",
+        "Exceptions",
+    ),
+    (
+        "a link that starts a 100 ms timer",
+        LONG,
+        "link",
+        "What Is Ownership?",
+    ),
 ];
 
 struct Figures {
     /// Milliseconds and tokens of each page's observation.
     pages: Vec<(f64, f64)>,
-    /// Milliseconds and tokens of each of [`CLICKS`].
-    clicks: Vec<(f64, f64)>,
+    /// Milliseconds and tokens of each of [`CLICKS`], and for Gantry the tokens of its new lines.
+    clicks: Vec<(f64, f64, Option<usize>)>,
     saw_the_reply: bool,
     definitions: Option<usize>,
     memory_mb: f64,
@@ -72,7 +83,8 @@ pub fn run() -> Result<()> {
             format!("{:.0}", f.clicks[index].0)
         }));
         rows.push(row("… tokens of its result", &|f| {
-            f.clicks[index].1.to_string()
+            let (_, all, news) = f.clicks[index];
+            news.map_or(all.to_string(), |news| format!("{all} ({news})"))
         }));
     }
     rows.extend([
@@ -135,7 +147,7 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
 
     let (mut clicks, mut saw_the_reply) = (Vec::new(), true);
     for (_, page, role, name) in CLICKS {
-        let (mut times, mut sizes) = (Vec::new(), Vec::new());
+        let (mut times, mut sizes, mut news) = (Vec::new(), Vec::new(), None);
         for round in 0..3 {
             peer.navigate(&corpus.url(&format!("{page}?{round}")))?;
             // As long as a quick model takes, for every tool alike.
@@ -145,9 +157,10 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
             let result = peer.click(&reference)?;
             times.push(ms_since(start));
             sizes.push(tokens(&result) as f64);
+            news = matches!(tool, Tool::Gantry).then(|| tokens(&new_lines(&result)));
             saw_the_reply &= page != FORM || result.contains("Saved.");
         }
-        clicks.push((median(times), median(sizes)));
+        clicks.push((median(times), median(sizes), news));
     }
     eprintln!(
         "{}: clicks {clicks:.0?}, {memory_mb:.0} MB, launch {launch:.2}",
@@ -162,6 +175,14 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
         memory_mb,
         launch,
     })
+}
+
+/// The lines of the view that a click added or changed: the least that a result could say.
+fn new_lines(result: &str) -> String {
+    let view = result.lines().skip_while(|line| *line != "<untrusted>");
+    let lines = view.filter(|line| !line.starts_with(['<', '@', '-']) && *line != "changes:");
+    let lines = lines.map(|line| line.trim_start_matches(['+', '~', ' ']));
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 fn launch(tool: Tool, corpus: &Corpus) -> Result<f64> {
