@@ -7,6 +7,8 @@ import { boxOf, centreOf, climb, elementsOf, heightOf, holds, overlap, scopeOf, 
 /** Below this opacity, nothing can be read. */
 export const FAINTEST = 0.05;
 
+/** In pixels. */
+const UNREADABLE_BLUR = 6;
 const CLEAR_GRADIENT = /^[\w-]+-gradient\((?:rgba\([^)]*, 0\)|[^()#])*\)$/;
 
 /** @type {Map<string, number[]>} */
@@ -44,6 +46,7 @@ export const blend = (top, under) => [0, 1, 2].map((i) => top[i] * top[3] + unde
 export function opacityOf(style) {
   const { filter, maskImage } = style;
   if (maskImage !== 'none' && (CLEAR_GRADIENT.test(maskImage) || /^0px\b| 0px$/.test(style.maskSize))) return 0;
+  if (filter !== 'none' && Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR) return 0;
   const filtered = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
   return Number(style.opacity) * filtered;
 }

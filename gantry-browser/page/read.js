@@ -81,10 +81,9 @@ class Markdown {
       const level = Math.min(Number(element.ariaLevel ?? element.localName[1]) || 2, 6);
       return children.length ? [`${'#'.repeat(level)} ${this.line(children)}`] : [];
     }
-    const blocks = this.blocks(children);
+    const blocks = this.blocks(children.filter((child) => !child.numbers));
     if (role !== 'listitem') return blocks;
-    const list = element.parentElement;
-    const bullet = list instanceof HTMLOListElement ? `${list.start + [...list.children].indexOf(element)}. ` : '- ';
+    const bullet = children[0]?.numbers ? `${children[0].text} ` : '- ';
     return blocks.map((block, i) => (i ? `  ${block}` : bullet + block));
   }
 

@@ -1,5 +1,6 @@
 // Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
 // scrolling reaches. Observing, finding and reading all start from this one walk.
+import { numberOf } from './numbers.js';
 import { areasOf, boxOfArea } from './areas.js';
 import { RowSpans } from './spans.js';
 import { Lettering, textBox } from './lettering.js';
@@ -13,6 +14,7 @@ import {
   coverage,
   cutOut,
   drawsSomething,
+  hasInk,
   isOpaque,
   isSunk,
   legible,
@@ -42,6 +44,7 @@ import { secretIn } from './values.js';
  * @property {boolean} [pressable] It reacts to the pointer without being a control.
  * @property {boolean} [scrolls]
  * @property {boolean} [covered]
+ * @property {boolean} [numbers] It is a list item's number.
  * @property {boolean} [worded] A link whose name can only be its text, all of which shows.
  */
 
@@ -130,6 +133,7 @@ class Scan {
       scrolls: false,
       covered: false,
       worded: false,
+      numbers: false,
     };
     setting.out.push(seen);
     return seen;
@@ -186,7 +190,7 @@ class Scan {
     if (setting.layer === element && Number(style.zIndex) < 0) this.sunkLayers.add(element);
     suspect(element, tag, inline);
 
-    const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && display !== 'math';
+    const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && !display.endsWith('math');
     if (breaks) this.run++;
     else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
     // What holds only floats, or things out of the flow, has no size of its own.
@@ -214,6 +218,12 @@ class Scan {
     for (const area of tag === 'img' && showing ? areasOf(element) : []) {
       const part = overlap(boxOfArea(area, box), shown);
       if (roomy(part)) Object.assign(this.control(area, 'link', part, setting) ?? {}, { face: element });
+    }
+    const number =
+      display === 'list-item' && seen?.role === 'listitem' && box.top > clip.top - 8 && numberOf(element, style);
+    if (number && hasInk(style)) {
+      this.add(element, 'text', shown, setting, number).numbers = true;
+      this.run++;
     }
     const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
     if (!closed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden')) {

@@ -14,7 +14,7 @@ const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog'
  * @param {() => T} ask
  * @returns {() => T}
  */
-function oncePerTask(ask) {
+export function oncePerTask(ask) {
   /** @type {{answer: T} | undefined} */
   let known;
   return () => {
