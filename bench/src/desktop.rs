@@ -4,25 +4,25 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
-use gantry_runtime::spec::{self, DesktopAxTreeConfig, DesktopScreenConfig, VisionMode};
+use gantry_runtime::spec::{DesktopAxTreeConfig, DesktopScreenConfig, VisionMode};
 use gantry_runtime::{
-    BoxError, DesktopAXTree, DesktopScreen, Environment, GantryEngine, Perception,
+    BoxError, DesktopAXTree, DesktopScreen, Environment, Perception, gantry_agent,
 };
 use gantry_tests::desktop::TestDesktop;
-use gantry_tests::eventually;
-use gantry_tests::mcp::McpClient;
 use serde_json::{Value, json};
 
-use crate::measure::{block_on, gantry, median, median_ms, ms_since, table, tokens};
+use crate::interfaces::Subject;
+use crate::measure::{block_on, gantry, is_copy, median, ms_since, run_copy, table, tokens};
 
 const RUNS: usize = 21;
-/// Set for the copy of this program that runs on the private desktop, since a process has one display.
-const ON_DESKTOP: &str = "GANTRY_BENCH_ON_DESKTOP";
-const DEFINITION: &str = "[agent]\nname = 'bench'\n[perception.app]\nkind = 'desktop_ax_tree'\n[tools.desktop]\n[tools.lenses]";
+
+#[gantry_agent("agents/desktop.toml")]
+struct DesktopAgent;
 
 pub fn run() -> Result<()> {
-    if std::env::var_os(ON_DESKTOP).is_some() {
-        return block_on(library());
+    // A process has one display, so a copy of this one works on the private desktop.
+    if is_copy() {
+        return block_on(library()).and_then(|()| time_calls());
     }
     let desktop = TestDesktop::start(1920, 1080);
     // A screen full of text is harder to encode than an empty one.
@@ -38,24 +38,8 @@ pub fn run() -> Result<()> {
     desktop.xdotool(&["key", "alt+d", "w"]);
     desktop.launch(&mut desktop.command("galculator"));
     desktop.open("notes.txt");
-    std::fs::write(desktop.folder().join("agent.toml"), DEFINITION)?;
-
-    let status = desktop
-        .command(std::env::current_exe()?)
-        .arg("desktop")
-        .env(ON_DESKTOP, "1")
-        .output()?;
-    ensure!(
-        status.status.success(),
-        "{}",
-        String::from_utf8_lossy(&status.stderr)
-    );
-    print!(
-        "{}",
-        String::from_utf8(status.stdout)?.trim_start_matches("## desktop\n\n")
-    );
-    peer(&desktop)?;
-    over_mcp(&desktop)
+    run_copy(desktop.command(std::env::current_exe()?).arg("desktop"))?;
+    peer(&desktop)
 }
 
 /// The median milliseconds of `work`, after one call to warm up, and its last result.
@@ -73,9 +57,9 @@ async fn time<T>(mut work: impl AsyncFnMut() -> Result<T, BoxError>) -> Result<(
 }
 
 async fn library() -> Result<()> {
-    let definition = spec::check_text(DEFINITION, "bench.toml")?.definition;
-    let env = Environment::new(&definition)?;
-    let mut session = GantryEngine::new(definition).session().await?;
+    let engine = DesktopAgent.agent().engine().clone();
+    let env = Environment::new(engine.definition())?;
+    let mut session = engine.session().await?;
     let mut rows = Vec::new();
     for (what, title) in [
         ("galculator", "galculator"),
@@ -216,43 +200,41 @@ fn peer(desktop: &TestDesktop) -> Result<()> {
 }
 
 /// Whole calls: guards, input, settling, and the observation that follows.
-fn over_mcp(desktop: &TestDesktop) -> Result<()> {
-    let mut client = McpClient::start(desktop.command(gantry()?).args(["mcp", "agent.toml"]));
-    let view = eventually("the tree", || {
-        Some(client.call("desktop_observe", json!({})).text).filter(|view| view.contains("textbox"))
-    });
-    let document = view
-        .split(" textbox")
-        .next()
-        .and_then(|before| before.split_whitespace().last());
-    client.call("perception_register", lens());
-    let mut rows = Vec::new();
-    for (what, tool, arguments) in [
-        ("Observe", "desktop_observe", json!({})),
-        (
-            "Read a lens",
-            "perception_read",
-            json!({ "lensId": "perc-1" }),
-        ),
-        ("Click by ref", "mouse_click", json!({ "ref": document })),
-        (
-            "Press a key",
-            "keyboard_press",
-            json!({ "ref": document, "key": "Home" }),
-        ),
-        (
-            "Type 1,000 characters",
-            "keyboard_type",
-            json!({ "ref": document, "text": "ünï 世界 ok\n".repeat(100) }),
-        ),
-    ] {
-        let ms = median_ms(RUNS, || {
-            let reply = client.call(tool, arguments.clone());
-            ensure!(!reply.is_error, "{}", reply.text);
-            Ok(())
-        })?;
-        rows.push(vec![what.to_owned(), format!("{ms:.1}")]);
-    }
-    table(&["`gantry mcp`, in Mousepad", "ms"], &rows);
+fn time_calls() -> Result<()> {
+    let subject = Subject::new("desktop", DesktopAgent.agent().engine())?;
+    let times = subject.time_calls(|p, scale| {
+        let title = if scale == 1 { "notes.txt" } else { "long.txt" };
+        let lens = p.lens("window", title)?;
+        for _ in 0..3 {
+            p.time("List windows", "window_list", json!({}))?;
+            p.time(
+                "Focus a window",
+                "window_focus",
+                json!({ "windowTitle": title }),
+            )?;
+            let view = p.time("Observe", "desktop_observe", json!({}))?;
+            let before = view.split(" textbox").next();
+            let document = before.and_then(|before| before.split_whitespace().last());
+            p.time("Read a lens", "perception_read", json!({ "lensId": lens }))?;
+            p.time("Click by ref", "mouse_click", json!({ "ref": document }))?;
+            p.time(
+                "Scroll",
+                "mouse_scroll",
+                json!({ "ref": document, "direction": "down" }),
+            )?;
+            p.time(
+                "Press a key under a lens",
+                "keyboard_press",
+                json!({ "key": "Home", "lensId": lens }),
+            )?;
+            p.time(
+                "Type",
+                "keyboard_type",
+                json!({ "ref": document, "text": "ünï 世界 ok\n".repeat(10 * scale) }),
+            )?;
+        }
+        Ok(())
+    })?;
+    times.print("In Mousepad");
     Ok(())
 }

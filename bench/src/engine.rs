@@ -1,20 +1,24 @@
 //! The loop's own work and the journal's, with a model and tools that take no time.
 
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use gantry_runtime::journal::StoredRun;
+use gantry_runtime::providers::ModelClient;
+use gantry_runtime::spec::{ModelConfig, Provider};
 use gantry_runtime::testing::calls;
 use gantry_runtime::{
-    EventKind, GantryEngine, Job, Model, ModelError, OnText, Reply, Request, async_trait,
+    BoxError, Content, EventKind, GantryEngine, Image, Job, Model, ModelError, OnChange, OnText,
+    Perception, PerceptionResult, Reply, Request, ToolResult, Turn, async_trait,
 };
 use gantry_tests::counter::{BOARD, Counters};
 use gantry_tests::mcp::McpClient;
 use serde_json::json;
 
-use crate::measure::{block_on, gantry, median, memory_mb, ms_since, table};
+use crate::measure::{block_on, gantry, median, median_ms, memory_mb, ms_since, table};
 
 /// Bumps a counter that many times, and then answers.
 struct Bumper(AtomicUsize);
@@ -86,7 +90,7 @@ pub fn run() -> Result<()> {
         for steps in [50, 500, 5000] {
             let engine = || {
                 if journaled {
-                    engine(steps, keys).journal(folder.path().join(steps.to_string()))
+                    engine(steps, keys).journal(folder.path())
                 } else {
                     engine(steps, keys)
                 }
@@ -114,21 +118,108 @@ pub fn run() -> Result<()> {
         &rows,
     );
 
-    let rows = [500, 5000].map(|steps| report(folder.path(), steps));
+    encode()?;
+    journals(folder.path())
+}
+
+/// What it takes to write a request in each wire format.
+fn encode() -> Result<()> {
+    let turn = Turn {
+        reply: calls([("bump", json!({ "ref": "e1" }))]),
+        results: vec![ToolResult {
+            call_id: "1".into(),
+            content: vec![Content::Text(Counters::default().view())],
+            is_error: false,
+        }],
+        followup: Vec::new(),
+        history_edited: false,
+    };
+    let mut rows = Vec::new();
+    for provider in Provider::ALL {
+        let mut config = ModelConfig::new(provider, "any");
+        config.base_url = Some("http://127.0.0.1".into());
+        let (client, mut row) = (
+            ModelClient::with_key(&config, None)?,
+            vec![format!("`{}`", provider.name())],
+        );
+        for turns in [50, 500] {
+            let turns = &vec![turn.clone(); turns];
+            let request = Request {
+                instructions: "",
+                tools: &[],
+                opening: &[],
+                turns,
+                caching: true,
+            };
+            let ms = median_ms(21, || {
+                std::hint::black_box(client.wire_body(&request).to_string());
+                Ok(())
+            })?;
+            row.push(format!("{ms:.2}"));
+        }
+        rows.push(row);
+    }
+    table(&["Writing a request, ms", "50 turns", "500"], &rows);
+    Ok(())
+}
+
+/// A source whose screenshot is never the same twice.
+struct Screen(AtomicUsize);
+
+#[async_trait]
+impl Perception for Screen {
+    async fn observe(&self) -> Result<PerceptionResult, BoxError> {
+        let frame = self.0.fetch_add(1, Ordering::Relaxed).to_string();
+        // A decoder passes over what follows the picture.
+        let image = [include_bytes!("../../docs/report.png"), frame.as_bytes()].concat();
+        let mut seen = PerceptionResult::text(frame);
+        seen.screenshot = Some(Image::new(image)?);
+        Ok(seen)
+    }
+}
+
+fn journals(folder: &Path) -> Result<()> {
+    let mut rows = Vec::new();
+    for (steps, pictured) in [(500, false), (5000, false), (50, true), (500, true)] {
+        let runs = folder.join(format!("{steps}-{pictured}"));
+        let mut engine = engine(steps, "").journal(&runs);
+        if pictured {
+            engine = engine.source("board", Screen(0.into()));
+        }
+        measure(steps, engine.clone())?;
+        let run = StoredRun::find(&runs, None)?;
+        let replayed = median_ms(1, || {
+            block_on(async { Ok(engine.resume(&run, OnChange::Refuse).await.map(drop)?) })
+        })?;
+        let name = format!(
+            "{steps} steps{}",
+            if pictured {
+                ", each with a screenshot"
+            } else {
+                ""
+            }
+        );
+        rows.push([vec![name, format!("{replayed:.0}")], report(folder, &run)?].concat());
+    }
     table(
-        &["Report", "MB", "ms to write", "ms to open in Chromium"],
-        &rows.into_iter().collect::<Result<Vec<_>>>()?,
+        &[
+            "A journal, with no window",
+            "Replay, ms",
+            "Report, MB",
+            "Write it, ms",
+            "Open it in Chromium, ms",
+        ],
+        &rows,
     );
     Ok(())
 }
 
-fn report(folder: &std::path::Path, steps: usize) -> Result<Vec<String>> {
-    let run = StoredRun::find(&folder.join(steps.to_string()), None)?;
+fn report(folder: &Path, run: &Path) -> Result<Vec<String>> {
     let start = Instant::now();
     ensure!(
         std::process::Command::new(gantry()?)
             .arg("report")
-            .arg(&run)
+            .arg(run)
             .output()?
             .status
             .success(),
@@ -156,7 +247,6 @@ fn report(folder: &std::path::Path, steps: usize) -> Result<Vec<String>> {
     );
     let megabytes = page.metadata()?.len() as f64 / 1e6;
     Ok(vec![
-        format!("{steps} steps"),
         format!("{megabytes:.1}"),
         format!("{written:.0}"),
         format!("{:.0}", ms_since(start)),

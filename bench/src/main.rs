@@ -1,9 +1,11 @@
 //! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
 
+mod chart;
 mod compiler;
 #[cfg(all(feature = "desktop", target_os = "linux"))]
 mod desktop;
 mod engine;
+mod interfaces;
 mod measure;
 mod shell;
 mod web;
@@ -16,6 +18,8 @@ type Topic = (&'static str, fn() -> Result<()>);
 const TOPICS: &[Topic] = &[
     ("browser", web::browser::run),
     ("names", web::names::run),
+    ("calls", interfaces::calls::run),
+    ("jobs", interfaces::jobs::run),
     ("cost", web::cost::run),
     ("loop", engine::run),
     ("batch", web::batch::run),
@@ -24,6 +28,7 @@ const TOPICS: &[Topic] = &[
     ("compiler", compiler::run),
     #[cfg(all(feature = "desktop", target_os = "linux"))]
     ("desktop", desktop::run),
+    ("chart", chart::run),
 ];
 
 fn main() -> Result<()> {
@@ -37,7 +42,9 @@ fn main() -> Result<()> {
     }
     for (name, run) in TOPICS {
         if wanted.is_empty() || wanted.iter().any(|topic| topic == name) {
-            println!("## {name}\n");
+            if !measure::is_copy() {
+                println!("## {name}\n");
+            }
             run()?;
         }
     }

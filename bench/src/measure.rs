@@ -1,9 +1,13 @@
 //! What every topic needs: clocks, token counts, memory, tables.
 
 use std::path::PathBuf;
+use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use tokio::runtime::Runtime;
+
+const COPY: &str = "GANTRY_BENCH_COPY";
 
 /// The `gantry` command, built with this program.
 pub fn gantry() -> Result<PathBuf> {
@@ -19,7 +23,32 @@ pub fn gantry() -> Result<PathBuf> {
 
 /// Runs a topic's asynchronous part.
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::runtime::Runtime::new()?.block_on(work)
+    Runtime::new()?.block_on(work)
+}
+
+/// Runs a copy of this program, for a topic that needs another environment or working directory.
+pub fn run_copy(copy: &mut Command) -> Result<()> {
+    let status = copy
+        .env(COPY, "1")
+        .stdout(std::io::stdout())
+        .stderr(std::io::stderr())
+        .status()?;
+    ensure!(status.success(), "the topic failed");
+    Ok(())
+}
+
+/// Whether [`run_copy`] started this process.
+pub fn is_copy() -> bool {
+    std::env::var_os(COPY).is_some()
+}
+
+/// Serves `routes` on a loopback port, or any free one for 0, until the runtime is dropped. Gives the origin.
+pub fn serve(port: u16, routes: axum::Router) -> Result<(String, Runtime)> {
+    let server = Runtime::new()?;
+    let listener = server.block_on(tokio::net::TcpListener::bind(("127.0.0.1", port)))?;
+    let origin = format!("http://{}", listener.local_addr()?);
+    server.spawn(axum::serve(listener, routes).into_future());
+    Ok((origin, server))
 }
 
 /// Milliseconds since `start`.

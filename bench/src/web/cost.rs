@@ -1,10 +1,10 @@
-//! What a 50-call run is billed, by the strict stand-in for Anthropic's API.
+//! What runs are billed, by the strict stand-in for Anthropic's API.
 
 use anyhow::{Result, ensure};
 use gantry_runtime::providers::ModelClient;
 use gantry_runtime::testing::{current_view, find_ref};
 use gantry_runtime::{GantryEngine, Job, Usage, spec};
-use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
+use gantry_tests::stand_in::{Answer, Conversation, Format, Setup, StandIn};
 use serde_json::json;
 
 use super::corpus::{Corpus, FORM, LONG};
@@ -58,31 +58,64 @@ pub fn run() -> Result<()> {
     ];
     let mut rows = Vec::new();
     for (name, keys, whole_views) in cases {
-        let usage = bill(&corpus, keys, whole_views)?;
-        let billed = usage.uncached_tokens() as f64
-            + 1.25 * usage.cache_write_tokens as f64
-            + 0.1 * usage.cached_tokens as f64;
-        let share = 100.0 * usage.cached_tokens as f64 / usage.input_tokens as f64;
-        rows.push(vec![
-            name.into(),
-            usage.input_tokens.to_string(),
-            format!("{share:.1}%"),
-            format!("{billed:.0}"),
-        ]);
+        rows.push(row(name, browse(&corpus, keys, whole_views)?));
     }
-    table(
+    print("50 calls", &rows);
+    let capped = row("Output capped at 2,000 characters, the default", build("")?);
+    print(
+        "10 noisy commands",
         &[
-            "50 calls",
-            "Input tokens",
-            "Read from the cache",
-            "Billed input tokens",
+            capped,
+            row("All output", build("max_output_chars = 100000")?),
         ],
-        &rows,
     );
     Ok(())
 }
 
-fn bill(corpus: &Corpus, keys: &str, whole_views: bool) -> Result<Usage> {
+fn row(name: &str, usage: Usage) -> Vec<String> {
+    let billed = usage.uncached_tokens() as f64
+        + 1.25 * usage.cache_write_tokens as f64
+        + 0.1 * usage.cached_tokens as f64;
+    let share = 100.0 * usage.cached_tokens as f64 / usage.input_tokens as f64;
+    vec![
+        name.into(),
+        usage.input_tokens.to_string(),
+        format!("{share:.1}%"),
+        format!("{billed:.0}"),
+    ]
+}
+
+fn print(title: &str, rows: &[Vec<String>]) {
+    table(
+        &[
+            title,
+            "Input tokens",
+            "Read from the cache",
+            "Billed input tokens",
+        ],
+        rows,
+    );
+}
+
+/// Ten commands that each print 20 kB, as a build does.
+fn build(keys: &str) -> Result<Usage> {
+    let command = |n| format!("seq -f '   Compiling package-{n}-%03g v1.0.0' 600");
+    let calls = (0..10).map(|n| Answer::call("shell_run", json!({ "command": command(n) })));
+    let workspace = tempfile::tempdir()?;
+    bill(
+        StandIn::scripted(
+            Format::Anthropic,
+            calls.chain([Answer::text("done")]).collect::<Vec<_>>(),
+        ),
+        &format!(
+            "[tools.shell]\nworkspace = {}\n{keys}",
+            json!(workspace.path())
+        ),
+        "Build each package.",
+    )
+}
+
+fn browse(corpus: &Corpus, keys: &str, whole_views: bool) -> Result<Usage> {
     let (urls, mut call) = ([corpus.url(FORM), corpus.url(LONG)], 0);
     let policy = move |seen: &Conversation| {
         let (round, within) = (call / 5, call % 5);
@@ -110,22 +143,25 @@ fn bill(corpus: &Corpus, keys: &str, whole_views: bool) -> Result<Usage> {
             answer
         }
     };
-    let server = StandIn::new(Format::Anthropic, policy)
+    let wiring = "[perception.page]\nkind = \"web_page\"\n[tools.browser]\nweb_page = \"page\"";
+    bill(
+        StandIn::new(Format::Anthropic, policy),
+        &format!("{keys}\n{wiring}"),
+        "Fill in the profile and try the themes, five times.",
+    )
+}
+
+/// The usage of a run whose definition goes on with `rest`.
+fn bill(model: Setup, rest: &str, task: &str) -> Result<Usage> {
+    let server = model
         .count_tokens(|text| tokens(text) as u64)
         .thinking(false)
         .start();
-
-    let wiring = "[perception.page]\nkind = \"web_page\"\n[tools.browser]\nweb_page = \"page\"";
-    let text = format!(
-        "[agent]\nname = \"cost\"\nmax_steps = 51\nmax_consecutive_errors = 1\n{keys}\n{wiring}"
-    );
+    let text =
+        format!("[agent]\nname = \"cost\"\nmax_steps = 51\nmax_consecutive_errors = 1\n{rest}");
     let engine = GantryEngine::new(spec::check_text(&text, "cost.toml")?.definition);
     let engine = engine.model(ModelClient::with_key(&server.config(), Some("stand-in"))?);
-    let outcome = block_on(async {
-        Ok(engine
-            .run(Job::new().task("Fill in the profile and try the themes, five times."))
-            .await?)
-    })?;
+    let outcome = block_on(async { Ok(engine.run(Job::new().task(task)).await?) })?;
     outcome.answer?;
     ensure!(
         server.rejections().is_empty(),

@@ -5,7 +5,7 @@ pub mod browser;
 mod corpus;
 pub mod cost;
 pub mod names;
-mod peers;
+pub mod peers;
 pub mod soak;
 
 use std::path::{Path, PathBuf};

@@ -1,78 +1,95 @@
-//! 2,000 steps through MCP, with renderers and the browser killed along the way.
+//! 2,000 steps through MCP, with renderers and the browser killed along the way. It fails on a hang,
+//! a failure that no kill explains, growth, or anything left behind.
 
 use std::process::Command;
-use std::time::Instant;
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gantry_runtime::testing::find_ref;
 use gantry_tests::mcp::McpClient;
-use serde_json::json;
-use tempfile::TempDir;
+use serde_json::{Value, json};
 
 use super::corpus::{Corpus, FORM, LONG};
 use super::peers::{Tool, processes_of};
 use crate::measure::{memory_mb, ms_since, table};
 
 const STEPS: usize = 2000;
+const ROUND: usize = 25;
 /// Shares no factor with the length of a round, so that kills meet every kind of step.
 const KILL_EVERY: usize = 97;
+/// The call that a kill hits, and the next.
+const FAILURES_A_KILL: usize = 2;
+const HANG: Duration = Duration::from_secs(60);
+const MOST_GROWTH_MB: f64 = 3.0;
 
 pub fn run() -> Result<()> {
     let (corpus, home, temporary) = (Corpus::serve()?, tempfile::tempdir()?, tempfile::tempdir()?);
     let mut gantry = McpClient::start(Tool::Gantry.command(&home)?.env("TMPDIR", temporary.path()));
-    let (mut view, mut rows) = (String::new(), Vec::new());
-    let (mut kills, mut errors, mut slowest, mut last_kill) = (0, 0, 0.0_f64, 0);
+    let (pid, began) = (gantry.pid(), Instant::now());
+    let progress = watch(pid);
+    let (mut form, mut at, mut rows, mut sizes) = (String::new(), 0, Vec::new(), Vec::new());
+    let (mut kills, mut failures, mut excused, mut slowest) = (0, 0, 0, 0.0_f64);
     for step in 1..=STEPS {
-        if step % KILL_EVERY == 0 {
-            kill(&home, kills % 2 == 0)?;
-            (kills, last_kill) = (kills + 1, step);
-        }
-        let on = |role, name| find_ref(&view, role, name).unwrap_or_else(|| "e0".into());
-        let (tool, arguments) = match step % 5 {
-            1 => ("browser_navigate", json!({ "url": corpus.url(FORM) })),
-            2 => (
-                "browser_type",
-                json!({ "ref": on("textbox", "Name"), "text": step.to_string() }),
-            ),
-            3 => ("browser_click", json!({ "ref": on("button", "Save") })),
-            4 => ("browser_navigate", json!({ "url": corpus.url(LONG) })),
-            _ => ("browser_scroll", json!({ "direction": "down" })),
+        progress.send(step)?;
+        let (tool, arguments) = call_at(at, step, &form, &corpus);
+        let is_killing = step % KILL_EVERY == 0;
+        let victims = if is_killing {
+            victims(pid, kills % 2 == 0)?
+        } else {
+            Vec::new()
         };
         let start = Instant::now();
-        let reply = gantry.call(tool, arguments);
+        let reply = std::thread::scope(|scope| {
+            if is_killing {
+                // Some kills land before the call, some in the middle of it and some after.
+                scope.spawn(|| {
+                    std::thread::sleep(Duration::from_millis(kills as u64 % 7 * 3));
+                    kill(&victims);
+                });
+            }
+            gantry.call(tool, arguments)
+        });
         slowest = slowest.max(ms_since(start));
-        // A kill takes the page with it, so the steps that were meant for that page must fail.
-        ensure!(
-            !reply.is_error || kills > 0 && step - last_kill < 3,
-            "step {step} failed: {}",
-            reply.text
-        );
-        errors += usize::from(reply.is_error);
-        if step % 5 == 1 {
-            view = reply.text;
+        if is_killing {
+            (kills, excused) = (kills + 1, FAILURES_A_KILL);
         }
-        if step % 500 == 0 || step == 50 {
-            let open_files = std::fs::read_dir(format!("/proc/{}/fd", gantry.pid()))?.count();
-            let memory = format!("{:.1}", memory_mb(gantry.pid(), "VmRSS")?);
-            let counts = [kills, errors, processes_of(&home).len(), open_files]
-                .map(|count| count.to_string());
+        if reply.is_error {
+            ensure!(excused > 0, "step {step} ({tool}) failed: {}", reply.text);
+            (at, failures, excused) = (0, failures + 1, excused - 1);
+        } else {
+            if at == 0 {
+                form = reply.text;
+            }
+            at = (at + 1) % ROUND;
+        }
+        if step % 500 == 0 {
+            let open_files = std::fs::read_dir(format!("/proc/{pid}/fd"))?.count();
+            let (memory, processes) = (memory_mb(pid, "VmRSS")?, descendants(pid).len());
+            let counts =
+                [step, kills, failures, processes, open_files].map(|count| count.to_string());
             rows.push(
                 [
-                    &[step.to_string()],
                     &counts[..],
-                    &[memory, format!("{slowest:.0}")],
+                    &[format!("{memory:.1}"), format!("{slowest:.0}")],
                 ]
                 .concat(),
             );
+            sizes.push(memory);
+            eprintln!("step {step} after {:.0?}", began.elapsed());
         }
     }
-    drop(gantry);
+    drop((gantry, progress));
+    let left = (
+        processes_of(&home).len(),
+        temporary.path().read_dir()?.count(),
+    );
     table(
         &[
             "Step",
             "Kills",
             "Failed calls",
-            "Processes",
+            "Child processes",
             "Open files",
             "Gantry, MB",
             "Slowest call, ms",
@@ -81,31 +98,95 @@ pub fn run() -> Result<()> {
     );
     println!(
         "Left afterwards: {} processes, {} temporary files.\n",
-        processes_of(&home).len(),
-        temporary.path().read_dir()?.count()
+        left.0, left.1
+    );
+    ensure!(left == (0, 0), "something was left behind");
+    ensure!(
+        sizes[sizes.len() - 1] - sizes[0] < MOST_GROWTH_MB,
+        "memory grew"
     );
     Ok(())
 }
 
-/// Kills the renderers, or the browser, that were started in `home`.
-fn kill(home: &TempDir, renderers: bool) -> Result<()> {
-    let is_victim = |(pid, program): &(u32, String)| {
+/// The call at this place of a round: work on a form, then on a long page.
+fn call_at(at: usize, step: usize, form: &str, corpus: &Corpus) -> (&'static str, Value) {
+    let on = |role, name| find_ref(form, role, name);
+    match (at, at % 5) {
+        (0, _) => ("browser_navigate", json!({ "url": corpus.url(FORM) })),
+        (20, _) => ("browser_screenshot", json!({})),
+        (21, _) => ("browser_navigate", json!({ "url": corpus.url(LONG) })),
+        (22 | 23, _) => ("browser_scroll", json!({ "direction": "down" })),
+        (24, _) => ("browser_read", json!({})),
+        (_, 1) => (
+            "browser_type",
+            json!({ "ref": on("textbox", "Name"), "text": step.to_string() }),
+        ),
+        (_, 2) => (
+            "browser_click",
+            json!({ "ref": on("checkbox", "Newsletter") }),
+        ),
+        (_, 3) => ("browser_find", json!({ "name": "Save" })),
+        (_, 4) => ("browser_click", json!({ "ref": on("button", "Save") })),
+        _ => ("browser_observe", json!({})),
+    }
+}
+
+/// Ends the server, and so the benchmark, if it is not told of a new step in time.
+fn watch(server: u32) -> Sender<usize> {
+    let (progress, steps) = channel();
+    std::thread::spawn(move || {
+        let mut step = 0;
+        loop {
+            match steps.recv_timeout(HANG) {
+                Ok(next) => step = next,
+                Err(RecvTimeoutError::Disconnected) => return,
+                Err(RecvTimeoutError::Timeout) => break,
+            }
+        }
+        eprintln!("step {step} hangs");
+        kill(&[server]);
+    });
+    progress
+}
+
+/// The renderers, or the browser, that `server` started.
+fn victims(server: u32, renderers: bool) -> Result<Vec<u32>> {
+    let mut victims = descendants(server);
+    victims.retain(|pid| {
         let arguments = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        let is_browser =
-            arguments.contains("--remote-debugging-pipe") && !arguments.contains("--type=");
-        program.contains("chrom")
+        let is_chromium = arguments
+            .split(['\0', ' '])
+            .next()
+            .is_some_and(|program| program.contains("chrom"));
+        is_chromium
             && if renderers {
                 arguments.contains("--type=renderer")
             } else {
-                is_browser
+                !arguments.contains("--type=")
             }
-    };
-    let victims: Vec<_> = processes_of(home)
-        .into_iter()
-        .filter(is_victim)
-        .map(|(pid, _)| pid.to_string())
-        .collect();
+    });
     ensure!(!victims.is_empty(), "there was nothing to kill");
-    Command::new("kill").arg("-KILL").args(victims).status()?;
-    Ok(())
+    Ok(victims)
+}
+
+fn descendants(parent: u32) -> Vec<u32> {
+    let threads = std::fs::read_dir(format!("/proc/{parent}/task"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let lists: String = threads
+        .flat_map(|thread| std::fs::read_to_string(thread.path().join("children")))
+        .collect();
+    let children = lists.split_whitespace().flat_map(str::parse);
+    children
+        .flat_map(|child| [vec![child], descendants(child)].concat())
+        .collect()
+}
+
+fn kill(pids: &[u32]) {
+    // A renderer may have ended by itself meanwhile.
+    _ = Command::new("kill")
+        .arg("-KILL")
+        .args(pids.iter().map(u32::to_string))
+        .output();
 }

@@ -1,0 +1,88 @@
+//! The tools that need no screen: files, the shell, an MCP server, another agent and Rust code.
+
+use anyhow::Result;
+use gantry_runtime::{RustTools, gantry_agent, gantry_tool};
+use serde_json::json;
+
+use super::{Interface, Player, Subject};
+
+const ROUNDS: usize = 7;
+const USUAL_LINES: usize = 200;
+const USUAL_FILES: usize = 100;
+
+/// Count the lines of a text.
+#[gantry_tool]
+fn count_lines(text: &str) -> usize {
+    text.lines().count()
+}
+
+#[gantry_agent("agents/workspace.toml", tools = [count_lines])]
+struct WorkspaceAgent;
+
+pub fn time_calls() -> Result<()> {
+    std::fs::write(
+        "reader.toml",
+        "[agent]\nname = \"reader\"\n[tools.files]\nread_only = true",
+    )?;
+    let mut subject = Subject::new("workspace", WorkspaceAgent.agent().engine())?;
+    subject.loaded = subject
+        .loaded
+        .toolset(RustTools::new().with::<count_lines>());
+    let times = subject.time_calls(|player, scale| {
+        let lines = (0..USUAL_LINES * scale)
+            .map(|n| format!("line {n:05} of a text that is as long as source code\n"));
+        let (text, folder) = (lines.collect::<String>(), format!("folder-{scale}"));
+        std::fs::create_dir_all(&folder)?;
+        (0..USUAL_FILES * scale).try_for_each(|n| std::fs::write(format!("{folder}/{n}"), ""))?;
+        (0..ROUNDS).try_for_each(|_| round(player, &text, &folder))
+    })?;
+    times.print("Other tools");
+    Ok(())
+}
+
+fn round(p: &mut Player, text: &str, folder: &str) -> Result<()> {
+    p.time(
+        "Write a file",
+        "file_write",
+        json!({ "path": "text", "content": text }),
+    )?;
+    p.time(
+        "Edit it",
+        "file_edit",
+        json!({ "path": "text", "old": "line 00100", "new": "edited" }),
+    )?;
+    p.time("Read it", "file_read", json!({ "path": "text" }))?;
+    p.time(
+        "Read it through an MCP server",
+        "remote_file_read",
+        json!({ "path": "text" }),
+    )?;
+    p.time("Read it through another agent's flow", "helper", json!({}))?;
+    p.time(
+        "Print it in the shell",
+        "shell_run",
+        json!({ "command": "cat text" }),
+    )?;
+    p.time(
+        "The same, with a secret",
+        "shell_run",
+        json!({ "command": "echo {{token}}; cat text" }),
+    )?;
+    p.time("List a folder", "file_list", json!({ "path": folder }))?;
+    // The command asks only a person at a terminal, and has no Rust tools.
+    if p.interface != Interface::Command {
+        p.time(
+            "Delete a file, with approval",
+            "file_delete",
+            json!({ "path": "text" }),
+        )?;
+    }
+    if matches!(p.interface, Interface::Macro | Interface::Library) {
+        p.time(
+            "Pass the text to a Rust tool",
+            "count_lines",
+            json!({ "text": text }),
+        )?;
+    }
+    Ok(())
+}
