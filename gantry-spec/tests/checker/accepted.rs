@@ -139,3 +139,19 @@ fn the_editor_schema_accepts_and_refuses_what_the_checker_does() {
         assert!(!fits(&FULL.replace(good, bad)), "{bad}");
     }
 }
+
+#[test]
+fn a_flow_may_drag_to_a_point_or_by_an_offset_but_not_to_a_ref() {
+    let agent = "[agent]\nname = 'a'\nflow = 'f.toml'\n[perception.p]\nkind = 'web_page'\n[tools.browser]\nweb_page = 'p'";
+    for (to, codes) in [("+40,-10", &[][..]), ("300,200", &[]), ("e7", &["G303"])] {
+        let flow = format!(
+            "version = 1\n[[steps]]\ntool = 'browser_drag'\ntarget = {{ name = 'Grip' }}\nargs = {{ to = '{to}' }}"
+        );
+        let files = [("agent.toml".into(), agent.into()), ("f.toml".into(), flow)];
+        assert_eq!(
+            crate::codes_of(crate::check_files(&files, None)),
+            codes,
+            "{to}"
+        );
+    }
+}

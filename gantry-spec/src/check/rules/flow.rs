@@ -49,7 +49,12 @@ impl<'a> Context<'a> {
             let at = place.get(key);
             let takes_it = params.iter().any(|param| param.name == argument);
             let is_ref = takes_it && params.iter().any(|param| param.name == "ref");
-            if is_ref && args.get(argument).is_given() {
+            // A point or an offset, `x,y`, means the same in every run.
+            let is_point = args
+                .get(argument)
+                .text()
+                .is_some_and(|text| text.contains(','));
+            if is_ref && args.get(argument).is_given() && (at.is_given() || !is_point) {
                 let finding = codes::FLOW_ARGUMENTS.at(
                     args.get(argument).key(),
                     format!("a flow cannot give `{argument}`, since refs differ from run to run"),
