@@ -1,4 +1,19 @@
 //! LLM agents that see and operate browsers, desktops and shells, checked at compile time.
+//!
+//! An agent is a TOML file. [`gantry_agent`] checks it during `cargo build` and gives a typed
+//! [`Agent`]; [`GantryEngine::load`] checks it at run time. Either way a run ends in an [`Outcome`].
+//!
+//! | To | Use |
+//! |---|---|
+//! | Give the model a Rust function | [`gantry_tool`], or a [`Toolset`] |
+//! | Show it something of your own | [`Perception`] |
+//! | Use a model that has no client here | [`Model`] |
+//! | Decide which calls may run | [`Approver`] |
+//! | Call the tools yourself | [`Session`] |
+//! | Resume a run, or run many | [`journal`], [`batch`] |
+//! | Test without a provider | [`testing`] |
+//!
+//! The features are `browser` (default), `desktop`, `mcp` and `report`.
 
 mod approval;
 pub mod batch;

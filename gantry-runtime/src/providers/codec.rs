@@ -206,9 +206,7 @@ pub(super) fn with_usage(mut reply: Reply, request: &Request<'_>) -> Reply {
     });
     let shown = shown.chain(request.opening).map(|content| match content {
         Content::Text(text) => text.len() as u64,
-        Content::Image(image) => {
-            u64::from(image.size().0 / 28) * u64::from(image.size().1 / 28) * BYTES_PER_TOKEN
-        }
+        Content::Image(image) => image.tokens() as u64 * BYTES_PER_TOKEN,
     });
     let preamble = request.instructions.len() + json!(request.tools).to_string().len();
     let replies: usize = request.turns.iter().map(|turn| said(&turn.reply)).sum();

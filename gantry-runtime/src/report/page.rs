@@ -4,6 +4,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde_json::Value;
 
 use super::chart;
+use super::requests::picture_name;
 use super::timeline::{Action, Step, Timeline};
 use crate::Content;
 use crate::journal::StoredRun;
@@ -164,7 +165,7 @@ fn contents<'a>(contents: impl IntoIterator<Item = &'a Content>, class: &str) ->
         @for content in contents {
             @match content {
                 Content::Text(text) => pre class=(class) { (text) },
-                Content::Image(image) => img alt="Screenshot" loading="lazy" width=(image.size().0) height=(image.size().1) src=(image.to_data_url());,
+                Content::Image(image) => img data-picture=(picture_name(&image.to_base64())) alt="Screenshot" loading="lazy" width=(image.size().0) height=(image.size().1) src=(image.to_data_url());,
             }
         }
     }

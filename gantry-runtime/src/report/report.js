@@ -17,6 +17,11 @@ function expand(index) {
   const indexes = (member) => (Array.isArray(member) ? (lists[member[0]] ?? []).slice(0, member[1]) : [member]);
   if (Array.isArray(entry)) return entry.flatMap(indexes).map(expand);
   if (entry === null || typeof entry !== "object") return entry;
+  if ("picture" in entry && Array.isArray(entry.picture)) {
+    const [name, isUrl] = entry.picture;
+    const url = document.querySelector(`[data-picture="${name}"]`)?.getAttribute("src");
+    return isUrl ? url : url?.split(",")[1];
+  }
   return Object.fromEntries(Object.entries(entry).map(([key, member]) => [key, expand(member)]));
 }
 

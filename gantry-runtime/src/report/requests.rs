@@ -3,12 +3,13 @@
 //! Between cuts a request differs from the one before only at its end. So each is stored as its
 //! last few turns, with a reference to the messages before them, and equal parts are kept once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Map, Value, json};
 
 use crate::providers::ModelClient;
-use crate::{Model as _, Request, Turn};
+use crate::text::fingerprint;
+use crate::{Content, Model as _, Request, Turn};
 
 /// The key under which each format lists its messages.
 const MESSAGES: [&str; 3] = ["messages", "input", "turns"];
@@ -16,10 +17,12 @@ const MESSAGES: [&str; 3] = ["messages", "input", "turns"];
 const MARKED_TURNS: usize = 2;
 
 /// JSON values whose arrays and objects hold indexes in place of their members. A member of an
-/// array may also be `[LIST, COUNT]`, for the first `COUNT` indexes of one of the lists.
+/// array may also be `[LIST, COUNT]`, for the first `COUNT` indexes of one of the lists. An image
+/// that the page shows is not kept again: it is `{"picture": [NAME, WHETHER_A_URL]}`.
 #[derive(Default)]
 pub(super) struct Requests {
     indexes: HashMap<String, usize>,
+    pictures: HashSet<String>,
     /// For each stretch between cuts, the messages that will not change any more.
     lists: Vec<Vec<usize>>,
     /// How many turns the last list stands for.
@@ -28,7 +31,19 @@ pub(super) struct Requests {
     pub client: Option<ModelClient>,
 }
 
+/// The name by which the script finds an image in the page.
+pub(super) fn picture_name(base64: &str) -> String {
+    format!("{:x}", fingerprint(base64))
+}
+
 impl Requests {
+    /// Notes that the page shows `contents`.
+    pub fn shown(&mut self, contents: &[Content]) {
+        let images = contents.iter().filter_map(Content::as_image);
+        self.pictures
+            .extend(images.map(|image| picture_name(&image.to_base64())));
+    }
+
     /// Notes that earlier turns were dropped or changed.
     pub fn history_changed(&mut self) {
         self.settled_turns = 0;
@@ -111,6 +126,17 @@ impl Requests {
                 .iter()
                 .map(|(key, field)| (key, self.store(field)))
                 .collect(),
+            Value::String(text) => {
+                let in_url = text
+                    .strip_prefix("data:")
+                    .and_then(|url| url.split_once(','));
+                let name = picture_name(in_url.map_or(text, |(_, base64)| base64));
+                if self.pictures.contains(&name) {
+                    json!({ "picture": [name, in_url.is_some()] })
+                } else {
+                    value.clone()
+                }
+            }
             plain => plain.clone(),
         }
     }

@@ -75,6 +75,8 @@ impl<'a> Timeline<'a> {
                 EventKind::Cut { .. } | EventKind::FlowBroke { .. } => {
                     timeline.requests.history_changed()
                 }
+                EventKind::Observed { content, .. } => timeline.requests.shown(content),
+                EventKind::Called { result, .. } => timeline.requests.shown(&result.content),
                 EventKind::Replied { .. } => {
                     timeline.after.request = Some(timeline.requests.add(state.request()));
                 }

@@ -1,5 +1,6 @@
 //! The report, opened in real Chromium.
 
+use gantry_tests::counter::square;
 use gantry_tests::mcp::McpClient;
 use gantry_tests::stand_in::{Answer, Format, StandIn};
 use gantry_tests::workbench::Workbench;
@@ -52,18 +53,23 @@ fn it_shows_every_step_keeps_text_as_text_and_holds_the_exact_requests() {
 }
 
 #[test]
-fn requests_are_exact_in_each_format_across_cuts_and_corrections() {
+fn requests_are_exact_in_each_format_across_cuts_corrections_and_images() {
     for format in Format::ALL {
         let step = |n| match n % 4 {
             1 => Answer::text(""),
             2 => Answer::call("note", json!({ "text": "a" }))
                 .and_call("note", json!({ "text": "b" })),
+            3 => Answer::call("file_read", json!({ "path": "picture.png" })),
             _ => Answer::call("note", json!({ "text": format!("fact {n}") })),
         };
         let answers = (0..20).map(step).chain([Answer::text("done")]);
         let model = StandIn::scripted(format, answers).start();
         let bench = workbench();
-        bench.define(&format!("message_window = 24\n{}", model.model_table()));
+        bench.write("picture.png", square(8, 0).data());
+        bench.define(&format!(
+            "message_window = 24\n[tools.files]\n{}",
+            model.model_table()
+        ));
         gantry(&bench, &["run", "agent.toml", "Take notes."]).exits(0);
         assert_exact(&mut open_report(&bench), model.requests());
     }
