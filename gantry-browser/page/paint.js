@@ -165,8 +165,8 @@ function plainlyAbove(cover, element) {
  * @param {Box} box
  */
 function liesAbove(cover, element, layer, box) {
-  if (holds(cover.element, element)) return false;
   let above = cover.above.get(layer);
+  if (above === false || holds(cover.element, element)) return false;
   if (above === undefined) {
     const { x, y } = centreOf(box);
     const stack = scopeOf(cover.element).elementsFromPoint(x, y);
@@ -196,8 +196,12 @@ export function isSunk(element, box) {
   );
 }
 
+/** @type {(cover: Cover, inner: Box) => boolean} */
+export const liesAround = ({ box }, inner) =>
+  box.left <= inner.left + 2 && box.top <= inner.top + 2 && box.right >= inner.right - 2 && box.bottom >= inner.bottom - 2;
+
 /**
- * @param {Cover[]} covers
+ * @param {Cover[]} covers Those that lie around `box`.
  * @param {Element} element
  * @param {Element | null} layer
  * @param {Box} box
@@ -208,8 +212,6 @@ export function coverage(covers, element, layer, box) {
   /** @type {'veiled' | undefined} */
   let veiled;
   for (const cover of covers) {
-    const { left, top, right, bottom } = cover.box;
-    if (left > box.left + 2 || top > box.top + 2 || right < box.right - 2 || bottom < box.bottom - 2) continue;
     if (!liesAbove(cover, element, layer, box)) continue;
     if (cover.opaque)
       return climb(cover.element, (at) => /fixed|sticky/.test(getComputedStyle(at).position)) ? 'hidden' : 'buried';

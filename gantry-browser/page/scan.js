@@ -8,23 +8,11 @@ import { suspect } from './closed.js';
 import { listening } from './bridge.js';
 import { areaOf, boxOf, childrenOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
-import {
-  FAINTEST,
-  blend,
-  coverage,
-  cutOut,
-  drawsSomething,
-  hasInk,
-  isOpaque,
-  isSunk,
-  legible,
-  opacityOf,
-  rgba,
-} from './paint.js';
+import { FAINTEST, blend, coverage, cutOut, drawsSomething, hasInk, isOpaque, isSunk, legible, liesAround, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
 import { drawingOf, isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
-import { generatedText, mayGenerate } from './styles.js';
+import { generatedText, mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -150,7 +138,7 @@ class Scan {
     if (tag === 'br') return void this.run++;
     const box = boxOf(element);
     if (this.pruner?.isOutOfSight(element, box, outer)) return void this.run++;
-    const style = getComputedStyle(element);
+    const style = this.whole ? getComputedStyle(element) : styleOf(element);
     const { display, position } = style;
     const boxless = display === 'contents';
     if (display === 'none' || (!boxless && !roomy(box) && !element.checkVisibility())) return;
@@ -165,7 +153,7 @@ class Scan {
     const clip = cut ? overlap(inherited, cut) : inherited;
     const shown = overlap(box, clip);
     const visible = style.visibility === 'visible';
-    const marked = element.matches(MARKED);
+    const marked = element.hasAttributes() && element.matches(MARKED);
     const wraps = !marked && WRAPPERS.has(tag);
     const role = wraps ? '' : roleOf(element);
     if (opacity < FAINTEST) {
@@ -309,7 +297,8 @@ class Scan {
    * @param {Setting} setting
    */
   classify(element, role, style, box, { scrolls, marked }, setting) {
-    const { cursor } = style;
+    // The parts of a link are the link, whatever the cursor over them.
+    const cursor = role === 'link' || setting.cursor === 'link' ? 'link' : style.cursor;
     const ownCursor = cursor === setting.cursor ? '' : cursor;
     setting.cursor = cursor;
     const labelled = element instanceof HTMLLabelElement && element.control;
@@ -411,9 +400,8 @@ class Scan {
    * @returns {Setting}
    */
   rootSetting(out) {
-    const scroller = document.scrollingElement ?? document.documentElement;
-    const reach = this.whole ? reachOf(scroller, this.view) : this.view;
-    const clip = isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
+    const reach = this.whole ? reachOf(document.scrollingElement ?? document.documentElement, this.view) : this.view;
+    const clip = this.whole && isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
     const scheme = getComputedStyle(document.documentElement).colorScheme;
     const dark =
       scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
@@ -445,7 +433,7 @@ class Scan {
         seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
       const own = (/** @type {import('./paint.js').Cover} */ cover) =>
         [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
-      const covers = isControl ? this.covers.filter((cover) => !isDecoration(cover, seen, own)) : this.covers;
+      const covers = this.covers.filter((cover) => liesAround(cover, seen.box) && !(isControl && isDecoration(cover, seen, own)));
       const face = seen.face ?? seen.element;
       const sunk = this.sunkLayers.has(seen.layer) && isSunk(face, seen.box);
       const state = sunk ? 'buried' : coverage(covers, face, seen.layer, seen.box);

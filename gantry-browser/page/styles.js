@@ -23,6 +23,19 @@ export function oncePerTask(ask) {
   };
 }
 
+/** @type {WeakMap<Element, CSSStyleDeclaration>} */
+const liveStyles = new WeakMap();
+
+/**
+ * An element's computed style. The object is live, and keeping it is cheaper than making another.
+ * @param {Element} element
+ */
+export function styleOf(element) {
+  let style = liveStyles.get(element);
+  if (!style) liveStyles.set(element, (style = getComputedStyle(element)));
+  return style;
+}
+
 /** @param {number} count */
 export const hasMoreElementsThan = (count) => document.getElementsByTagName('*').item(count) !== null;
 
@@ -39,7 +52,7 @@ function collectSelectors(rules, found, parent = ':root') {
     const position = style?.position;
     // With no offset, an absolute element stays by its parent, unless another utility class gives one.
     const offset = position === 'absolute' && (style.top || style.bottom || style.inset || style.length === 1);
-    if (offset || (position && /fixed|sticky|var/.test(position))) {
+    if (offset || (position && /fixed|var/.test(position))) {
       const parts = selector.includes('(') ? [selector] : selector.split(', ');
       found.placed.push(...parts.filter((part) => part.includes(', ') || !part.includes('::')));
     }
