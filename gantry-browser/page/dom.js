@@ -153,12 +153,15 @@ export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: 
  * @param {Box} b
  * @returns {Box}
  */
-export const overlap = (a, b) => (a.left >= b.left && a.top >= b.top && a.right <= b.right && a.bottom <= b.bottom) ? a : ({
-  left: Math.max(a.left, b.left),
-  top: Math.max(a.top, b.top),
-  right: Math.min(a.right, b.right),
-  bottom: Math.min(a.bottom, b.bottom),
-});
+export const overlap = (a, b) =>
+  a.left >= b.left && a.top >= b.top && a.right <= b.right && a.bottom <= b.bottom
+    ? a
+    : {
+        left: Math.max(a.left, b.left),
+        top: Math.max(a.top, b.top),
+        right: Math.min(a.right, b.right),
+        bottom: Math.min(a.bottom, b.bottom),
+      };
 
 /**
  * @param {Element | Range} thing

@@ -35,15 +35,19 @@ const anyActs = (items) => items.some((item) => item.acts || anyActs(item.childr
 export function joinRuns(list) {
   /** @type {Seen[]} */
   const joined = [];
+  let isCopy = false;
   for (const seen of list) {
-    const last = joined.at(-1);
+    let last = joined.at(-1);
     if (seen.role !== 'text' || last?.role !== 'text' || last.run !== seen.run) {
-      joined.push(seen.role === 'text' ? { ...seen } : seen);
+      joined.push(seen);
+      isCopy = false;
       continue;
     }
-    last.element = last.text.trim()
-      ? (climb(last.element, (at) => at.contains(seen.element)) ?? last.element)
-      : seen.element;
+    if (!isCopy) joined[joined.length - 1] = last = { ...last };
+    isCopy = true;
+    if (!last.text.trim()) last.element = seen.element;
+    else if (last.element !== seen.element)
+      last.element = climb(last.element, (at) => at.contains(seen.element)) ?? last.element;
     last.text += seen.text;
   }
   return joined;
@@ -235,6 +239,7 @@ const isLabel = (element) =>
  * @returns {Item[]}
  */
 export function outline(list, chosen = false) {
+  if (!list.length) return [];
   const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
   const isWords = (/** @type {Item} */ item) =>
     isText(item) || (item.role === 'clickable' && !item.children.length && isLabel(item.seen.element));

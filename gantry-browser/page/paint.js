@@ -198,7 +198,10 @@ export function isSunk(element, box) {
 
 /** @type {(cover: Cover, inner: Box) => boolean} */
 export const liesAround = ({ box }, inner) =>
-  box.left <= inner.left + 2 && box.top <= inner.top + 2 && box.right >= inner.right - 2 && box.bottom >= inner.bottom - 2;
+  box.left <= inner.left + 2 &&
+  box.top <= inner.top + 2 &&
+  box.right >= inner.right - 2 &&
+  box.bottom >= inner.bottom - 2;
 
 /**
  * @param {Cover[]} covers Those that lie around `box`.

@@ -8,7 +8,20 @@ import { suspect } from './closed.js';
 import { listening } from './bridge.js';
 import { areaOf, boxOf, childrenOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
-import { FAINTEST, blend, coverage, cutOut, drawsSomething, hasInk, isOpaque, isSunk, legible, liesAround, opacityOf, rgba } from './paint.js';
+import {
+  FAINTEST,
+  blend,
+  coverage,
+  cutOut,
+  drawsSomething,
+  hasInk,
+  isOpaque,
+  isSunk,
+  legible,
+  liesAround,
+  opacityOf,
+  rgba,
+} from './paint.js';
 import { Pruner } from './prune.js';
 import { drawingOf, isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
@@ -401,7 +414,8 @@ class Scan {
    */
   rootSetting(out) {
     const reach = this.whole ? reachOf(document.scrollingElement ?? document.documentElement, this.view) : this.view;
-    const clip = this.whole && isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
+    const clip =
+      this.whole && isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
     const scheme = getComputedStyle(document.documentElement).colorScheme;
     const dark =
       scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
@@ -433,7 +447,9 @@ class Scan {
         seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
       const own = (/** @type {import('./paint.js').Cover} */ cover) =>
         [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
-      const covers = this.covers.filter((cover) => liesAround(cover, seen.box) && !(isControl && isDecoration(cover, seen, own)));
+      const covers = this.covers.filter(
+        (cover) => liesAround(cover, seen.box) && !(isControl && isDecoration(cover, seen, own)),
+      );
       const face = seen.face ?? seen.element;
       const sunk = this.sunkLayers.has(seen.layer) && isSunk(face, seen.box);
       const state = sunk ? 'buried' : coverage(covers, face, seen.layer, seen.box);

@@ -9,13 +9,19 @@ const BEYOND_ASCII = /[^\t-~]/;
 export const drawn = (text) => (BEYOND_ASCII.test(text) ? text.replace(UNDRAWN, '') : text);
 
 /** @param {string | null | undefined} text */
-export const tidy = (text) => (text ? drawn(text).replace(/\s+/g, ' ').trim() : '');
+export const tidy = (text) =>
+  text
+    ? drawn(text)
+        .replace(/[^\S ]\s*| \s+/g, ' ')
+        .trim()
+    : '';
 
 /**
  * Quotes text so that it cannot end its line, whatever the reader takes for a line break.
  * @param {string} text
  */
 export function quote(text) {
+  if (!BEYOND_ASCII.test(text)) return JSON.stringify(text);
   const escape = (/** @type {string} */ c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`;
   return JSON.stringify(text.toWellFormed()).replace(/[\u0085\u2028\u2029]/g, escape);
 }
