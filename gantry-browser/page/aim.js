@@ -17,6 +17,7 @@ import {
   widthOf,
 } from './dom.js';
 import { scrollsViewport } from './layout.js';
+import { watchDeadEnd } from './links.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { drawingOf, isRestyled, showsItself } from './restyled.js';
 import { isControl, takesText } from './roles.js';
@@ -91,13 +92,14 @@ export function partInSight(element, box) {
  * @param {Element} target
  * @param {Element} surface The target, or the label that stands for it.
  * @param {number} skip How many good points to pass over, as a parent frame covers them.
- * @returns {{point?: Point, blocker?: Element | null}}
+ * @returns {{point?: Point, blocker?: Element | null, inner?: Point}} `inner` is on a control inside the target.
  */
 function clearPoint(target, surface, skip) {
   const rects = [...surface.getClientRects()].filter(roomy);
   const boxes = rects.length ? rects : [...surface.children].map(boxOf).concat(contentBox(surface));
   let blocker;
   let spare;
+  let inner;
   for (const box of boxes.slice(0, 4)) {
     const clipped = partInSight(surface, box);
     const part = roomy(clipped) ? clipped : overlap(box, viewportBox());
@@ -106,13 +108,15 @@ function clearPoint(target, surface, skip) {
       for (const across of FRACTIONS) {
         const point = { x: part.left + widthOf(part) * across, y: part.top + heightOf(part) * down };
         const hit = elementAt(point);
-        if (!reaches(target, hit)) blocker ??= part === clipped ? hit : undefined;
-        else if (skip-- > 0) spare = point;
+        if (!reaches(target, hit)) {
+          blocker ??= part === clipped ? hit : undefined;
+          if (holds(target, hit)) inner ??= point;
+        } else if (skip-- > 0) spare = point;
         else return { point };
       }
     }
   }
-  return { point: spare, blocker };
+  return { point: spare, blocker, inner };
 }
 
 /** @param {Element} element */
@@ -166,9 +170,9 @@ export function movesThings(animation) {
 /**
  * Checks the target, and brings it under a point of this frame's viewport.
  * @param {number} id
- * @param {{enabled: boolean, attempt: number, at: Point | null}} needs `at` is a point of the last screenshot.
+ * @param {{enabled: boolean, press: boolean, attempt: number, at: Point | null}} needs `at` is a point of the last screenshot.
  */
-export function aim(id, { enabled, attempt, at }) {
+export function aim(id, { enabled, press, attempt, at }) {
   const entry = entryOf(id);
   const target = verified(entry);
   const title = titleOf(entry);
@@ -192,7 +196,7 @@ export function aim(id, { enabled, attempt, at }) {
     // A button that fades in under the pointer is reached by moving there first.
     const hoverMayHelp = target.checkVisibility({ visibilityProperty: true });
     const { point } = hoverMayHelp ? clearPoint(target, target, 0) : {};
-    if (point && attempt === 0) return { ...point, title, hidden: true };
+    if (point && attempt === 0) return { ...point, title, hoverFirst: true };
     throw new Refusal(`${title} is hidden now. Nothing was done. Observe again.`, BRIEF);
   }
   let blocker;
@@ -204,15 +208,39 @@ export function aim(id, { enabled, attempt, at }) {
       surfaces[0].scrollIntoView({ block, inline: block === 'center' ? 'nearest' : 'center', behavior: 'instant' });
     for (const surface of surfaces) {
       const found = clearPoint(target, surface, attempt % 3 ? attempt % 25 : 0);
-      if (found.point) return { ...found.point, title, scrolled: Boolean(block) };
+      // Keys, the wheel and a drop are for a list as a whole, whichever of its options is there.
+      const point = found.point ?? (press ? undefined : found.inner);
+      if (point) {
+        const traits = press ? beforePress(target, attempt) : { leeway: !enabled && hasLeeway(target, point) };
+        return { ...point, ...traits, title, scrolled: Boolean(block) };
+      }
       blocker ??= found.blocker;
     }
   }
   restore();
   if (!blocker) throw new Refusal(`${title} cannot be brought into view. Nothing was done. Observe again.`, BRIEF);
+  if (blocker !== target && holds(target, blocker))
+    throw new Refusal(`${title} is filled with controls of its own. Nothing was done. Choose one of them.`);
   if (!holds(blocker, target) || document.querySelector(':modal')) throw covered(title, blocker);
   throw new Refusal(`${title} does not take the pointer now. Nothing was done.`, PATIENT);
 }
+
+/**
+ * @param {Element} target
+ * @param {number} attempt
+ */
+function beforePress(target, attempt) {
+  // An icon that is swapped for another under the pointer has no size until that one has loaded.
+  const swaps = attempt === 0 && getComputedStyle(target).content.includes('url(') && !target.matches(':hover');
+  return { hoverFirst: swaps, deadEnd: watchDeadEnd(target) };
+}
+
+/**
+ * Whether a drag may end a little past `point` and still be on `target`.
+ * @param {Element} target
+ * @param {Point} point
+ */
+const hasLeeway = (target, { x, y }) => [-3, 3].every((by) => holds(target, elementAt({ x: x + by, y: y + by })));
 
 /**
  * @param {Element} element

@@ -19,6 +19,7 @@ import { isDisabled } from './values.js';
  * @property {string} [cause]
  * @property {boolean} [clicked]
  * @property {string} [markup] The target's, when it was last checked.
+ * @property {boolean} [missed] The press went to an ancestor.
  * @property {number} until
  */
 
@@ -71,6 +72,17 @@ function acceptHoverLabel({ entry, markup }) {
 }
 
 /**
+ * Whether the node under the pointer was replaced as the event came, which then goes to an ancestor.
+ * @param {MouseEvent} event
+ * @param {Element} target
+ */
+function wentToAncestor(event, target) {
+  const hit = elementAt({ x: event.clientX, y: event.clientY });
+  const receiver = /** @type {Node} */ (event.target);
+  return receiver !== target && receiver.contains(target) && target.contains(hit);
+}
+
+/**
  * @param {Expectation} guard
  * @param {MouseEvent} event
  */
@@ -85,6 +97,10 @@ function checkPointer(guard, event) {
       throw new Refusal(`${titleOf(entry)} moved or was covered as the pointer arrived`);
     }
     guard.state = 'landed';
+  } else if (entry && event.type === 'mousedown') {
+    guard.missed = wentToAncestor(event, entry.element);
+  } else if (entry && event.type === 'mouseup' && guard.missed && wentToAncestor(event, entry.element)) {
+    throw new Refusal(`${titleOf(entry)} is redrawn whenever the pointer is on it, so it got no click`);
   } else if (
     guard.state === 'landed' &&
     entry &&

@@ -7,11 +7,13 @@ import { boxOf, focused, queryDeep, roomy } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
+import { highlight } from './highlight.js';
 import { beginPress, noteClick, noteFocus } from './keys.js';
+import { checkDeadEnd } from './links.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
-import { scrollStep, seek } from './scroll.js';
+import { drewRows, scrollStep, seek } from './scroll.js';
 import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
 import { Refusal, essence } from './text.js';
 import { beginToggle, untoggled } from './toggles.js';
@@ -78,6 +80,9 @@ const methods = {
   read,
   seek,
   scrollStep,
+  drewRows,
+  highlight,
+  checkDeadEnd,
   fieldRef,
   optionRef,
   searchRef,

@@ -236,7 +236,7 @@ export class RowReader {
         if (
           first instanceof Element &&
           (first.matches(NOT_A_CAPTION) ||
-            (first.localName === at.localName && first.className === at.className && at.matches(ROW)))
+            (first.localName === at.localName && first.classList[0] === at.classList[0] && at.matches(ROW)))
         )
           continue;
         if (first instanceof Element && first.matches('input, select, textarea')) continue;

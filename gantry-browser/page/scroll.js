@@ -1,16 +1,22 @@
-// Scrolling, by a screen or up to some text.
+// Scrolling, by a screen, to an end or up to some text.
 import { partInSight } from './aim.js';
+import { caused } from './bridge.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
 import { whereShown } from './find.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { Look, entryOf, verified } from './refs.js';
 import { flattened, scan } from './scan.js';
+import { nextFrame } from './settle.js';
 
-/** @typedef {'up' | 'down' | 'left' | 'right'} Direction */
+/** @typedef {'up' | 'down' | 'left' | 'right' | 'top' | 'bottom'} Direction */
 
 /** A step leaves some of the last screen in view, for sticky headers and for bearings. */
 const STEP = 0.85;
 
+/** A list that waits longer than this after a scroll is waiting to see whether the scrolling has ended. */
+const DRAWING_TIMER = 100;
+
+let beforeStep = { scroller: /** @type {Element} */ (document.documentElement), text: '' };
 let last = { id: -1, scroller: /** @type {Element} */ (document.documentElement) };
 
 /**
@@ -44,9 +50,10 @@ function scrollerFor(id, axis) {
 /**
  * @param {number | null} id
  * @param {Direction} direction
+ * @param {boolean} seeking Whether `drewRows` will be asked.
  */
-export function scrollStep(id, direction) {
-  const axis = direction === 'up' || direction === 'down' ? 'y' : 'x';
+export function scrollStep(id, direction, seeking) {
+  const axis = direction === 'left' || direction === 'right' ? 'x' : 'y';
   const scroller = scrollerFor(id, axis);
   if (
     !scrollsViewport(scroller) &&
@@ -54,16 +61,32 @@ export function scrollStep(id, direction) {
   ) {
     scroller.scrollIntoView({ block: 'nearest', behavior: 'instant' });
   }
+  if (seeking) beforeStep = { scroller, text: scroller.textContent };
   const before = scroller.scrollTop + scroller.scrollLeft;
-  const sign = direction === 'up' || direction === 'left' ? -1 : 1;
+  const sign = direction === 'up' || direction === 'top' || direction === 'left' ? -1 : 1;
   const length =
     axis === 'y' ? Math.min(scroller.clientHeight, innerHeight) : Math.min(scroller.clientWidth, innerWidth);
-  scroller.scrollBy({ [axis === 'y' ? 'top' : 'left']: sign * length * STEP, behavior: 'instant' });
+  const distance = direction === 'top' || direction === 'bottom' ? scroller.scrollHeight : length * STEP;
+  scroller.scrollBy({ [axis === 'y' ? 'top' : 'left']: sign * distance, behavior: 'instant' });
   const moved = Math.abs(scroller.scrollTop + scroller.scrollLeft - before) >= 1;
   return {
     moved,
     fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth,
   };
+}
+
+/** Whether a virtual list has answered the last step with new rows, and is fetching no others. */
+export async function drewRows() {
+  const { scroller, text } = beforeStep;
+  for (let frames = 0; frames < 3; frames++) {
+    await nextFrame();
+    const pending = [...caused.work.values()].some(({ kind, delay }) => kind !== 'timer' || delay <= DRAWING_TIMER);
+    const now = scroller.textContent;
+    // Rows that stand in for others have less text, or say so.
+    const drawn = now !== text && now.length > text.length * 0.8 && !/loading|…|\.\.\./i.test(now);
+    if (drawn && !pending) return true;
+  }
+  return false;
 }
 
 /**

@@ -2,6 +2,7 @@
 import { isIdleCanvas } from './pixels.js';
 import { afterReply } from './bridge.js';
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
+import { hintsOf } from './hints.js';
 import { isPageLocked, scrollsViewport } from './layout.js';
 import { columnName } from './names.js';
 import { isText, outline } from './outline.js';
@@ -43,24 +44,6 @@ export function beyond(scroller) {
 }
 
 /**
- * Something to choose an icon by when it has no name: a title inside it, its picture's file or its class.
- * @param {Element} element
- * @param {string} role
- */
-function hintOf(element, role) {
-  if (!/^(clickable|button|link|img)$/.test(role)) return [];
-  const parts = [element, ...[...element.querySelectorAll('*')].slice(0, 3)];
-  const file = parts.map((part) => /([\w-]+)\.\w+$/.exec(part.getAttribute('src') ?? '')?.[1]);
-  const classes = parts.map((part) =>
-    [...part.classList].find(
-      (name) => /^[a-z][a-z_-]{2,24}$/.test(name) && !/^(?:btn|icon|button|fas?|flex)$|^css-/.test(name),
-    ),
-  );
-  const hint = [...parts.map((part) => part.getAttribute('title')), ...file, ...classes, element.id].find(Boolean);
-  return hint ? [`hint=${quote(shorten(hint, 40))}`] : [];
-}
-
-/**
  * The line of something that has a ref, without indentation.
  * @param {Look} look
  * @param {import('./scan.js').Seen} seen
@@ -74,7 +57,7 @@ export function refLine(look, seen, role, name) {
   const id = look.ref(seen.element, role, name || leadingText, isControl);
   const words = [`e${id}`, role];
   if (name) words.push(quote(shorten(name, MOST_LINE_CHARS)));
-  else if (!seen.children.some((child) => child.role === 'text')) words.push(...hintOf(seen.element, role));
+  words.push(...hintsOf(seen.element, role, !name && !seen.children.some((child) => child.role === 'text')));
   if (isControl && !name && columnName(seen.element))
     words.push(`column=${quote(shorten(columnName(seen.element), 80))}`);
   if (isControl) words.push(...statesOf(seen.element, role, name));

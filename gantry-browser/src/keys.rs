@@ -8,9 +8,9 @@ use crate::text::quote_short;
 use crate::{Error, Result};
 
 const ALT: i64 = 1;
-const CONTROL: i64 = 2;
-const META: i64 = 4;
-const SHIFT: i64 = 8;
+pub(crate) const CONTROL: i64 = 2;
+pub(crate) const META: i64 = 4;
+pub(crate) const SHIFT: i64 = 8;
 
 /// The key, its virtual key code, and other names for it.
 const NAMED: [(&str, i64, &[&str]); 19] = [

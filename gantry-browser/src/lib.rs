@@ -27,6 +27,7 @@ pub use geometry::Point;
 pub use launch::LaunchOptions;
 pub use origins::Origins;
 pub use page::{
-    Click, Direction, Found, Page, PageOptions, Query, Ref, Shot, Spot, TabInfo, Typing, View,
+    Click, Destination, Direction, Found, Page, PageOptions, Query, Ref, Shot, Spot, TabInfo,
+    Typing, View,
 };
 pub use text::quote;

@@ -15,15 +15,39 @@ use crate::geometry::Point;
 use crate::{Error, Result};
 
 const DRAG_STEPS: u32 = 6;
+/// The first moves, in pixels, which take a drag past the threshold at which pages begin it.
+const NUDGES: [f64; 2] = [3.0, 9.0];
+const PAST_MIDDLE: f64 = 2.0;
+
+/// Where a drag ends.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Destination {
+    /// On an element or a point.
+    Spot(Spot),
+    /// This many of the page's pixels to the right and down from where it began.
+    Offset(Point),
+}
+
+enum End {
+    At(Goal),
+    Away(Point),
+}
 
 impl Page {
-    /// Drags from one spot to another.
-    pub async fn drag(&self, from: Spot, to: Spot) -> Result<String> {
-        let (from, to) = (self.goal(from).await?, self.goal(to).await?);
-        drop(
-            self.approach(&to, Intent::Point, &mut Patience::new())
-                .await?,
-        );
+    /// Drags from one spot to another, or by some distance.
+    pub async fn drag(&self, from: Spot, to: Destination) -> Result<String> {
+        let from = self.goal(from).await?;
+        let (drop_world, to) = match to {
+            Destination::Offset(by) => (from.world.clone(), End::Away(by)),
+            Destination::Spot(spot) => {
+                let goal = self.goal(spot).await?;
+                drop(
+                    self.approach(&goal, Intent::Point, &mut Patience::new())
+                        .await?,
+                );
+                (goal.world.clone(), End::At(goal))
+            }
+        };
         let mut patience = Patience::new();
         let (action, source) = loop {
             let (action, source) = self.approach(&from, Intent::Press, &mut patience).await?;
@@ -65,7 +89,7 @@ impl Page {
                 ))
             };
             if carried.is_ok() {
-                self.ask::<()>(&to.world, "awaitDrop", json!([])).await?;
+                self.ask::<()>(&drop_world, "awaitDrop", json!([])).await?;
                 for kind in [
                     DispatchDragEventType::DragEnter,
                     DispatchDragEventType::DragOver,
@@ -73,7 +97,7 @@ impl Page {
                 ] {
                     action.delivered(event(kind)).await?;
                 }
-                accepted = unless_interrupted(self.ask(&to.world, "dropped", json!([])).await)?
+                accepted = unless_interrupted(self.ask(&drop_world, "dropped", json!([])).await)?
                     .unwrap_or(true);
             } else {
                 action
@@ -95,41 +119,71 @@ impl Page {
             .await
     }
 
-    /// Moves the pressed pointer to `to`, which is looked for once the drag has begun.
-    async fn carry(&self, action: &Action<'_>, start: Point, to: &Goal) -> Result<Aimed> {
-        let before = self.aim_once_unmoved(to).await;
-        for nudge in [3.0, 8.0] {
-            action
-                .delivered(action.input(moved(
-                    Point {
-                        x: start.x + nudge,
-                        y: start.y + nudge / 2.0,
-                    },
-                    MouseButton::Left,
-                )))
-                .await?;
+    /// Moves the pressed pointer to its end, which is looked for again once the drag has begun.
+    async fn carry(&self, action: &Action<'_>, start: Point, end: &End) -> Result<Aimed> {
+        let move_to = |point| action.delivered(action.input(moved(point, MouseButton::Left)));
+        let before = match end {
+            End::At(goal) => self.aim_once_unmoved(goal).await,
+            End::Away(by) => Some(Aimed::bare(
+                Point {
+                    x: start.x + by.x,
+                    y: start.y + by.y,
+                },
+                format!("{:+},{:+} from where it was", by.x, by.y),
+            )),
+        };
+        let heading = before.as_ref().map_or(
+            Point {
+                x: start.x + NUDGES[1],
+                ..start
+            },
+            |aimed| aimed.point,
+        );
+        let distance = (heading.x - start.x).hypot(heading.y - start.y);
+        for nudge in NUDGES {
+            move_to(between(start, heading, (nudge / distance).min(1.0))).await?;
         }
         let is_native =
-            |state: &mut crate::scene::State| state.tab(&to.world.tab)?.drag.as_ref().map(drop);
+            |state: &mut crate::scene::State| state.tab(&action.world.tab)?.drag.as_ref().map(drop);
         let native = self
             .scene
             .within(Duration::from_millis(50), is_native)
             .await
             .is_some();
-        // What is dragged, or a page's drop zone, may now lie over the goal.
-        let target = match (self.aim(action, to, Intent::Point, 0).await, before) {
-            (Err(Error::Refused { patience, .. }), Some(before)) if !patience.is_zero() => before,
-            (aimed, _) => aimed?,
+        let now = match end {
+            End::At(goal) => self.aim(action, goal, Intent::Point, 0).await.map(Some),
+            End::Away(_) => Ok(None),
         };
-        for step in (1..=DRAG_STEPS + 1).filter(|_| !native) {
-            let part = f64::from(step.min(DRAG_STEPS)) / f64::from(DRAG_STEPS);
-            let point = Point {
-                x: start.x + (target.point.x - start.x) * part,
-                y: start.y + (target.point.y - start.y) * part,
+        let mut target = match (now, before) {
+            // What is dragged, or a page's drop zone, may now lie over the goal.
+            (Err(Error::Refused { patience, .. }), Some(before)) if !patience.is_zero() => before,
+            (now, before) => now?.or(before).unwrap_or_default(),
+        };
+        let mut corners = vec![between(start, heading, (NUDGES[1] / distance).min(1.0))];
+        if target.leeway {
+            // A sortable list gives up an item's place once the pointer is past its middle.
+            let past = |from: f64, to: f64| {
+                to + ((to - from) / 4.0).trunc().clamp(-PAST_MIDDLE, PAST_MIDDLE)
             };
-            action
-                .delivered(action.input(moved(point, MouseButton::Left)))
+            target.point = Point {
+                x: past(start.x, target.point.x),
+                y: past(start.y, target.point.y),
+            };
+        }
+        corners.push(target.point);
+        for leg in corners.windows(2).filter(|_| !native) {
+            for step in 1..=DRAG_STEPS {
+                move_to(between(
+                    leg[0],
+                    leg[1],
+                    f64::from(step) / f64::from(DRAG_STEPS),
+                ))
                 .await?;
+            }
+        }
+        if !native {
+            // Some pages work out what is under the pointer one move late.
+            move_to(target.point).await?;
         }
         Ok(target)
     }
@@ -142,6 +196,13 @@ impl Page {
                 .ok()??;
         }
         self.aim_once(goal, Intent::Point, 0).await.ok()
+    }
+}
+
+fn between(from: Point, to: Point, part: f64) -> Point {
+    Point {
+        x: from.x + (to.x - from.x) * part,
+        y: from.y + (to.y - from.y) * part,
     }
 }
 

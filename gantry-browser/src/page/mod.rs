@@ -3,6 +3,7 @@
 mod action;
 mod call;
 mod drag;
+mod highlight;
 mod keyboard;
 mod navigate;
 mod observe;
@@ -29,6 +30,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::target::{
 use crate::cdp::{BROWSER, Listener, text_of};
 use crate::scene::{Scene, State};
 use crate::{Browser, Error, Origins, Result, SignIns};
+pub use drag::Destination;
 pub use keyboard::Typing;
 pub use observe::View;
 pub use pointer::{Click, Spot};

@@ -11,6 +11,7 @@ use serde_json::json;
 use super::action::{Action, Patience, told, unless_interrupted};
 use super::{Page, Ref};
 use crate::geometry::Point;
+use crate::keys::{CONTROL, META, SHIFT};
 use crate::scene::World;
 use crate::{Error, Result};
 
@@ -34,6 +35,22 @@ pub enum Click {
     Double,
     /// One click of the other button.
     Right,
+    /// One with Control held, or Command on macOS, which adds to a selection.
+    Ctrl,
+    /// One with Shift held, which extends a selection.
+    Shift,
+}
+
+impl Click {
+    /// The keys held, as the protocol's bits.
+    fn modifiers(self) -> i64 {
+        match self {
+            Self::Ctrl if cfg!(target_os = "macos") => META,
+            Self::Ctrl => CONTROL,
+            Self::Shift => SHIFT,
+            Self::Single | Self::Double | Self::Right => 0,
+        }
+    }
 }
 
 /// A [`Spot`] in the terms of its document.
@@ -63,7 +80,12 @@ pub(super) struct Aimed {
     pub point: Point,
     pub title: String,
     scrolled: bool,
-    hidden: bool,
+    /// It has to be pointed at, and aimed at again.
+    hover_first: bool,
+    /// It is a link that the browser will not follow.
+    dead_end: bool,
+    /// A few pixels around the point are on it too.
+    pub leeway: bool,
     leaves_field: bool,
     /// A click should check or uncheck it.
     toggles: bool,
@@ -71,6 +93,18 @@ pub(super) struct Aimed {
     pub swallows: bool,
     /// The options of a native list.
     options: Option<String>,
+}
+
+impl Aimed {
+    /// A point with no element behind it for the guard to watch.
+    pub fn bare(point: Point, title: String) -> Self {
+        Self {
+            point,
+            title,
+            swallows: true,
+            ..Self::default()
+        }
+    }
 }
 
 pub(super) fn mouse(
@@ -119,12 +153,7 @@ impl Page {
         let Some(element) = goal.element else {
             self.ask::<()>(&goal.world, "checkBareSpot", json!([goal.at, goal.scroll]))
                 .await?;
-            return Ok(Aimed {
-                point: goal.at.unwrap_or_default(),
-                title: "the point".into(),
-                swallows: true,
-                ..Aimed::default()
-            });
+            return Ok(Aimed::bare(goal.at.unwrap_or_default(), "the point".into()));
         };
         let needs = json!({ "enabled": intent != Intent::Point, "press": intent == Intent::Press, "attempt": attempt, "at": goal.at });
         let aimed = self
@@ -162,7 +191,7 @@ impl Page {
         const MOST_SCROLLS: usize = 2;
         let mut aimed = self.aim_once(goal, intent, attempt).await?;
         for _ in 0..MOST_SCROLLS {
-            if aimed.hidden {
+            if aimed.hover_first {
                 action
                     .delivered(action.input(moved(aimed.point, MouseButton::None)))
                     .await?;
@@ -174,7 +203,7 @@ impl Page {
                 break;
             }
             aimed = self
-                .aim_once(goal, intent, if aimed.hidden { 3 } else { attempt })
+                .aim_once(goal, intent, if aimed.hover_first { 3 } else { attempt })
                 .await?;
         }
         Ok(aimed)
@@ -216,7 +245,12 @@ impl Page {
             } else {
                 MouseButton::Left
             };
-            let send = |kind, at, count| action.input(mouse(kind, at, button.clone(), count));
+            let send = |kind, at, count| {
+                action.input(DispatchMouseEventParams {
+                    modifiers: Some(click.modifiers()),
+                    ..mouse(kind, at, button.clone(), count)
+                })
+            };
             drop(action.input(moved(aimed.point, MouseButton::None)));
             let pressed = send(DispatchMouseEventType::MousePressed, aimed.point, 1);
             let mut point = aimed.point;
@@ -273,7 +307,7 @@ impl Page {
         }
         let remarks = action.settle().await?;
         action.leave_focus(goal.element, false);
-        if aimed.toggles && click == Click::Single {
+        if aimed.toggles && !matches!(click, Click::Double | Click::Right) {
             let fault = self.ask(&goal.world, "untoggled", json!([goal.element]));
             if let Some(Some(fault)) = unless_interrupted(fault.await)? {
                 return Err(Error::Failed(told(fault, remarks)));
@@ -281,6 +315,9 @@ impl Page {
         }
         if let Some(element) = goal.element {
             drop(self.tell(&goal.world, "acceptClick", json!([element])));
+        }
+        if aimed.dead_end {
+            unless_interrupted(self.ask::<()>(&goal.world, "checkDeadEnd", json!([])).await)?;
         }
         Ok(told(format!("Clicked {}.", aimed.title), remarks))
     }

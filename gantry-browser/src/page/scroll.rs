@@ -33,6 +33,10 @@ pub enum Direction {
     Left,
     /// Towards the right edge.
     Right,
+    /// All the way up.
+    Top,
+    /// All the way down.
+    Bottom,
 }
 
 #[derive(Deserialize)]
@@ -55,25 +59,16 @@ impl Page {
         Ok(inner.map_or((world, target), |inner| (inner, None)))
     }
 
-    async fn step(
-        &self,
-        world: &Arc<World>,
-        target: Option<Ref>,
-        direction: Direction,
-    ) -> Result<Step> {
-        let mut action = self.begin(world);
+    /// Scrolls the page, or what scrolls in or around `target`, by most of a screen or to an end.
+    pub async fn scroll(&self, target: Option<Ref>, direction: Direction) -> Result<String> {
+        let (world, element) = self.scroller(target).await?;
+        let mut action = self.begin(&world);
         let step: Step = self
-            .ask(world, "scrollStep", json!([target, direction]))
+            .ask(&world, "scrollStep", json!([element, direction, false]))
             .await?;
         action.stirred = true;
         action.settle().await?;
-        Ok(step)
-    }
-
-    /// Scrolls the page, or what scrolls in or around `target`, by most of a screen.
-    pub async fn scroll(&self, target: Option<Ref>, direction: Direction) -> Result<String> {
-        let (world, element) = self.scroller(target).await?;
-        let step = self.step(&world, element, direction).await?;
+        drop(action);
         match element {
             _ if step.moved => Ok("Scrolled.".into()),
             Some(element) if step.fixed => self.wheel(element, direction).await,
@@ -87,8 +82,8 @@ impl Page {
             .approach(&goal, Intent::Point, &mut Patience::new())
             .await?;
         let (x, y) = match direction {
-            Direction::Up => (0.0, -WHEEL_PIXELS),
-            Direction::Down => (0.0, WHEEL_PIXELS),
+            Direction::Up | Direction::Top => (0.0, -WHEEL_PIXELS),
+            Direction::Down | Direction::Bottom => (0.0, WHEEL_PIXELS),
             Direction::Left => (-WHEEL_PIXELS, 0.0),
             Direction::Right => (WHEEL_PIXELS, 0.0),
         };
@@ -121,15 +116,21 @@ impl Page {
     ) -> Result<String> {
         let (world, element) = self.scroller(target).await?;
         let (deadline, quoted) = (Instant::now() + SEEK_LIMIT, quote_short(text, 100));
-        let mut directions =
-            direction.map_or(vec![Direction::Up, Direction::Down], |only| vec![only]);
+        let mut directions = match direction {
+            None => vec![Direction::Up, Direction::Down],
+            // A jump would pass over rows that are drawn only in view.
+            Some(Direction::Top) => vec![Direction::Up],
+            Some(Direction::Bottom) => vec![Direction::Down],
+            Some(only) => vec![only],
+        };
+        let mut action = self.begin(&world);
+        // Whether steps have been taken whose timers were not waited for.
+        let mut hurried = false;
         loop {
-            let mut action = self.begin(&world);
+            action.stirred = true;
             if self.seek(world.clone(), text, element, true).await? {
-                action.stirred = true;
                 return action.finish(format!("Scrolled to {quoted}.")).await;
             }
-            drop(action);
             let Some(direction) = directions.last().copied() else {
                 return Err(Error::Failed(format!(
                     "{quoted} is not there: scrolling reached the end."
@@ -141,8 +142,20 @@ impl Page {
                     SEEK_LIMIT.as_secs()
                 )));
             }
-            if !self.step(&world, element, direction).await?.moved {
+            if hurried {
+                drop(self.tell(&world, "carryOn", json!([])));
+            }
+            let step: Step = self
+                .ask(&world, "scrollStep", json!([element, direction, true]))
+                .await?;
+            if !step.moved && !hurried {
                 directions.pop();
+            }
+            hurried = step.moved && self.ask(&world, "drewRows", json!([])).await?;
+            if !hurried {
+                action.settle().await?;
+                drop(action);
+                action = self.begin(&world);
             }
         }
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use async_trait::async_trait;
-use gantry_browser::{Click, Direction, Error, Page, Point, Query, Ref, Spot, Typing};
+use gantry_browser::{Click, Destination, Direction, Error, Page, Point, Query, Ref, Spot, Typing};
 use gantry_spec::catalog::Family;
 use gantry_spec::flow::Target;
 use gantry_spec::{BrowserToolsConfig, PerceptionMode};
@@ -67,16 +67,33 @@ fn unless_blank(text: &Option<String>) -> Option<&str> {
 
 /// A ref, or a point written `x,y`.
 fn spot(text: &str) -> Result<Spot, Error> {
+    let number = |text: &str| {
+        text.trim()
+            .parse()
+            .ok()
+            .filter(|number: &f64| number.is_finite())
+    };
     let point = text.split_once(',').and_then(|(x, y)| {
         Some(Point {
-            x: x.trim().parse().ok()?,
-            y: y.trim().parse().ok()?,
+            x: number(x)?,
+            y: number(y)?,
         })
     });
     point.map_or_else(
         || text.parse().map(Spot::Element),
         |point| Ok(Spot::Pictured(point)),
     )
+}
+
+/// A [`spot`], or an offset, which is a point with a sign: `+40,0`.
+fn destination(text: &str) -> Result<Destination, Error> {
+    let is_signed = text
+        .split(',')
+        .any(|part| part.trim().starts_with(['+', '-']));
+    Ok(match spot(text)? {
+        Spot::Pictured(by) if is_signed => Destination::Offset(by),
+        spot => Destination::Spot(spot),
+    })
 }
 
 impl Arguments {
@@ -226,7 +243,14 @@ impl BrowserTools {
                         .await
                 }
             },
-            "browser_drag" => page.drag(args.spot()?, spot(&given(args.to, "to")?)?).await,
+            "browser_drag" => {
+                page.drag(args.spot()?, destination(&given(args.to, "to")?)?)
+                    .await
+            }
+            "browser_highlight" => {
+                let text = given(unless_blank(&args.text), "text")?;
+                page.highlight(text, args.optional_ref()?).await
+            }
             "browser_upload" => {
                 page.upload(args.required_ref()?, &given(args.paths, "paths")?)
                     .await

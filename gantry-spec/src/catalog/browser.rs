@@ -45,7 +45,11 @@ pub const ALL: &[Tool] = &[
             Param::optional("ref", Type::String, ""),
             Param::optional("x", Type::Integer, ""),
             Param::optional("y", Type::Integer, ""),
-            Param::optional("kind", Type::OneOf(&["single", "double", "right"]), ""),
+            Param::optional(
+                "kind",
+                Type::OneOf(&["single", "double", "right", "ctrl", "shift"]),
+                "",
+            ),
         ],
     )
     .guarded(),
@@ -93,7 +97,7 @@ pub const ALL: &[Tool] = &[
             Param::optional("ref", Type::String, ""),
             Param::optional(
                 "direction",
-                Type::OneOf(&["up", "down", "left", "right"]),
+                Type::OneOf(&["up", "down", "left", "right", "top", "bottom"]),
                 "",
             ),
             Param::optional("until", Type::String, ""),
@@ -103,12 +107,22 @@ pub const ALL: &[Tool] = &[
     .guarded(),
     Tool::new(
         "browser_drag",
-        "Drag from one ref, or screenshot point x,y, to another.",
+        "Drag from one ref, or screenshot point x,y, to another, or by signed pixels: +40,-10.",
         &[
             Param::required("ref", Type::String, ""),
             Param::required("to", Type::String, ""),
         ],
     )
+    .guarded(),
+    Tool::new(
+        "browser_highlight",
+        "Select some text, to format or copy it.",
+        &[
+            Param::required("text", Type::String, ""),
+            Param::optional("ref", Type::String, ""),
+        ],
+    )
+    .with(Effect::Fills)
     .guarded(),
     Tool::new(
         "browser_upload",

@@ -85,7 +85,12 @@ impl Case {
                 ("ref", &step.name, step.within.as_deref()),
                 ("to", &step.to, None),
             ] {
-                if let Some(name) = name {
+                if let Some(offset) = name
+                    .as_ref()
+                    .filter(|to| key == "to" && to.starts_with(['+', '-']))
+                {
+                    arguments.insert(key.into(), offset.as_str().into());
+                } else if let Some(name) = name {
                     arguments.insert(
                         key.into(),
                         driver
