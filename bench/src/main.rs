@@ -20,6 +20,7 @@ const TOPICS: &[Topic] = &[
     ("names", web::names::run),
     ("calls", interfaces::calls::run),
     ("jobs", interfaces::jobs::run),
+    ("miniwob", web::miniwob::run),
     ("cost", web::cost::run),
     ("loop", engine::run),
     ("batch", web::batch::run),

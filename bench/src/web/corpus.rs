@@ -49,7 +49,7 @@ const TICK: &str = "<script>{ const n = document.body.appendChild(document.creat
 n.style = 'position: fixed; right: 0; bottom: 0'; setInterval(() => { n.textContent = Date.now() % 1000 }, 100) }</script>";
 
 /// Keeps a page from asking any other host for anything.
-const ONLY_LOOPBACK: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:";
+pub const ONLY_LOOPBACK: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:";
 
 pub struct Corpus {
     origin: String,
@@ -81,10 +81,7 @@ impl Corpus {
             );
             routes = routes.nest_service(path, ServeDir::new(folder));
         }
-        let server = tokio::runtime::Runtime::new()?;
-        let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
-        let origin = format!("http://{}", listener.local_addr()?);
-        server.spawn(axum::serve(listener, routes.layer(middleware::from_fn(dress))).into_future());
+        let (origin, server) = super::serve(routes.layer(middleware::from_fn(dress)))?;
         Ok(Self {
             origin,
             _server: server,

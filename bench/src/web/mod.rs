@@ -4,6 +4,7 @@ pub mod batch;
 pub mod browser;
 mod corpus;
 pub mod cost;
+pub mod miniwob;
 pub mod names;
 pub mod peers;
 pub mod soak;
@@ -22,4 +23,13 @@ fn installed() -> Result<PathBuf> {
     let status = Command::new(repository().join("scripts/install-peers")).status()?;
     ensure!(status.success(), "the peers could not be installed");
     Ok(repository().join("target/peers").canonicalize()?)
+}
+
+/// Serves `routes` on loopback for as long as the runtime lives, and gives their origin.
+fn serve(routes: axum::Router) -> Result<(String, tokio::runtime::Runtime)> {
+    let server = tokio::runtime::Runtime::new()?;
+    let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
+    let origin = format!("http://{}", listener.local_addr()?);
+    server.spawn(axum::serve(listener, routes).into_future());
+    Ok((origin, server))
 }
