@@ -8,7 +8,6 @@ use std::{
 use crate::{
     Chord, Desktop, Element, Error, Key, Result, Window, WindowKind,
     desktop::{PATIENCE, POLL, await_quiet, check_responding, confirm, past_brief_grabs, settle},
-    masks,
     platform::{Display, Keyboard},
 };
 
@@ -90,7 +89,7 @@ impl Desktop {
             field.node.editable && (field.node.multiline || !content.contains(char::is_control))
         });
         for secret in secrets {
-            masks::add(window, field.as_ref(), secret);
+            self.mask(window, field.as_ref(), secret).await?;
         }
         let Some(field) = field else {
             return self.send_keys(window, strokes(content)).await;

@@ -1,4 +1,5 @@
-//! The places that a secret was typed into. They belong to the process: a field outlives the run that filled it.
+//! The places that a secret was typed into. A field outlives the run that filled it, so they belong to the
+//! process, and are marked on their window for the next one.
 
 use std::sync::Mutex;
 
@@ -8,6 +9,9 @@ use crate::{Desktop, Element, Identity, Rect, Result, Stack, Window, lock, tree:
 
 /// A run of this many characters from a secret counts as a part of it.
 const PIECE: usize = 4;
+
+/// The mark of a secret that may be anywhere in its window. Any other is the key of a field.
+const WHOLE_WINDOW: &str = "*";
 
 #[derive(Clone, PartialEq)]
 struct Place {
@@ -24,13 +28,10 @@ struct Mask {
 
 static MASKS: Mutex<Vec<Mask>> = Mutex::new(Vec::new());
 
-pub(crate) fn add(window: &Window, field: Option<&Element>, secret: &str) {
-    // A field in a popup is not in the rectangle of its window.
-    let window = field.map_or(window, |field| &field.surface);
-
+fn add(window: &Window, field: Option<&str>, secret: &str) {
     let place = Place {
         window: window.identity.clone(),
-        field: field.map(|field| field.node.key.clone()),
+        field: field.map(str::to_owned),
     };
     let mut masks = lock(&MASKS);
     masks.retain(|mask| mask.place != place || mask.secret != secret);
@@ -82,9 +83,41 @@ impl Patch {
 }
 
 impl Desktop {
-    /// Masks the fields that already hold one of `secrets`, as after another process typed it.
-    ///
-    /// A window with no accessibility tree cannot be searched.
+    /// Masks the place that `secret` is about to be typed into.
+    pub(crate) async fn mask(
+        &self,
+        window: &Window,
+        field: Option<&Element>,
+        secret: &str,
+    ) -> Result<()> {
+        // A field in a popup is not in the rectangle of its window.
+        let window = field.map_or(window, |field| &field.surface).clone();
+        let key = field.map(|field| field.node.key.clone());
+        add(&window, key.as_deref(), secret);
+        self.with_display(move |display| {
+            display.mark(&window, key.as_deref().unwrap_or(WHOLE_WINDOW))
+        })
+        .await
+    }
+
+    /// Masks the places that an earlier process typed a secret into, taking it for any of `secrets`.
+    pub async fn mask_marked(&self, secrets: &[String]) -> Result<()> {
+        let secrets = secrets.to_vec();
+        self.with_display(move |display| {
+            for window in &display.stack()?.0 {
+                for mark in display.marks(window)? {
+                    let field = Some(mark.as_str()).filter(|mark| *mark != WHOLE_WINDOW);
+                    for secret in &secrets {
+                        add(window, field, secret);
+                    }
+                }
+            }
+            Ok(())
+        })
+        .await
+    }
+
+    /// Masks the fields whose text holds one of `secrets`, whoever put it there.
     pub async fn mask_existing(&self, secrets: &[String]) -> Result<()> {
         let stack = self.windows().await?;
         let processes = stack.one_for_each_process(|_| true);
@@ -96,7 +129,7 @@ impl Desktop {
         .await;
         for element in trees.into_iter().flatten().flatten() {
             for secret in secrets.iter().filter(|secret| element.node.repeats(secret)) {
-                add(&element.window, Some(&element), secret);
+                add(&element.surface, Some(&element.node.key), secret);
             }
         }
         Ok(())

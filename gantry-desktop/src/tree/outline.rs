@@ -127,6 +127,8 @@ fn visit(branch: Branch, parent: Parent<'_>, elements: &mut Vec<Element>) {
         && node.omitted.is_none();
     let skipped = match node.role {
         "group" | "heading" => says_nothing && !node.editable,
+        // In a list of one column, the cell is the row.
+        "row" => says_nothing && children.len() == 1,
         "text" | "img" => says_nothing || node.name == parent.name,
         _ => false,
     };

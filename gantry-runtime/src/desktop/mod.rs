@@ -12,6 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gantry_desktop::{Desktop, Screenshot, Stack, Window};
 use gantry_spec::TargetKind;
+use tokio::sync::OnceCell;
 
 pub use sources::{DesktopAXTree, DesktopScreen};
 pub use tools::DesktopTools;
@@ -38,6 +39,9 @@ struct Seen {
 struct View {
     desktop: Desktop,
     seen: Arc<Mutex<Seen>>,
+    /// The secrets that may be typed, which an earlier run may have left on the screen.
+    secrets: Arc<[String]>,
+    recalled: OnceCell<()>,
 }
 
 impl View {
@@ -45,10 +49,29 @@ impl View {
         let desktop = Desktop::shared();
         desktop.start_refs_at(env.first_ref + REF_OFFSET);
         Lenses::of(env).offer(TargetKind::Window, probe::WindowFinder(desktop.clone()));
+        let typed = |name: &str| {
+            env.definition
+                .secrets
+                .get(name)
+                .is_some_and(|secret| secret.tools.iter().any(|tool| tool == "keyboard_type"))
+        };
+        let secrets = env.secrets.values().filter(|(name, _)| typed(name));
         Self {
             desktop,
             seen: env.shared.get(),
+            secrets: secrets.map(|(_, value)| value.to_owned()).collect(),
+            recalled: OnceCell::new(),
         }
+    }
+
+    /// Takes over the masks of earlier runs, before anything is first shown.
+    async fn recall_masks(&self) -> gantry_desktop::Result<()> {
+        if !self.secrets.is_empty() {
+            self.recalled
+                .get_or_try_init(|| self.desktop.mask_marked(&self.secrets))
+                .await?;
+        }
+        Ok(())
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {

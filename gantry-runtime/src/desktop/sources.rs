@@ -1,7 +1,7 @@
 //! The two desktop sources.
 
 use async_trait::async_trait;
-use gantry_desktop::{Screen, Screenshot, Window};
+use gantry_desktop::{Screen, Screenshot, Tree, Window};
 use gantry_spec::{DesktopAxTreeConfig, DesktopScreenConfig, PerceptionMode, VisionMode};
 
 use tokio::sync::OnceCell;
@@ -15,8 +15,7 @@ pub struct DesktopScreen {
     name: String,
     view: View,
     screen: Screen,
-    /// Secrets that an earlier run may have left on the screen. It is searched for them once.
-    secrets: Vec<String>,
+    /// The screen is searched once for secrets that are on it already.
     searched: OnceCell<()>,
 }
 
@@ -41,20 +40,8 @@ impl DesktopScreen {
         let wanted = config.max_resolution.unwrap_or(ceiling);
         let limit = (wanted[0].min(ceiling[0]), wanted[1].min(ceiling[1]));
         let view = View::of(env);
-        let typed = |name: &str| {
-            env.definition
-                .secrets
-                .get(name)
-                .is_some_and(|secret| secret.tools.iter().any(|tool| tool == "keyboard_type"))
-        };
-        let secrets = env
-            .secrets
-            .values()
-            .filter(|(name, _)| typed(name))
-            .map(|(_, value)| value.to_owned());
         Ok(Self {
             name: name.to_owned(),
-            secrets: secrets.collect(),
             searched: OnceCell::new(),
             screen: Screen::new(view.desktop.clone(), config.monitor, Some(limit)),
             view,
@@ -72,9 +59,10 @@ impl DesktopScreen {
 
     /// Takes the image that the model's next coordinates refer to.
     async fn capture(&self, near: Option<&Window>) -> Result<PerceptionResult, BoxError> {
-        if !self.secrets.is_empty() {
+        self.view.recall_masks().await?;
+        if !self.view.secrets.is_empty() {
             self.searched
-                .get_or_try_init(|| self.view.desktop.mask_existing(&self.secrets))
+                .get_or_try_init(|| self.view.desktop.mask_existing(&self.view.secrets))
                 .await?;
         }
         let screenshot = self.screen.capture(near).await?;
@@ -130,12 +118,31 @@ impl DesktopAXTree {
             screen: screen.transpose()?,
         })
     }
+
+    /// A window that has just opened may still be filling itself in, so it is read until it stands still.
+    async fn read(&self) -> gantry_desktop::Result<Tree> {
+        const MOST_REREADS: usize = 3;
+        let read = || self.view.desktop.tree(self.app_name.as_deref());
+        let mut tree = read().await?;
+        let opened = {
+            let known = &self.view.seen().windows;
+            known.listed().next().is_some() && known.find(&tree.window.identity).is_none()
+        };
+        for _ in 0..if opened { MOST_REREADS } else { 0 } {
+            let earlier = std::mem::replace(&mut tree, read().await?);
+            if earlier.text == tree.text {
+                break;
+            }
+        }
+        Ok(tree)
+    }
 }
 
 #[async_trait]
 impl Perception for DesktopAXTree {
     async fn observe(&self) -> Result<PerceptionResult, BoxError> {
-        let tree = self.view.desktop.tree(self.app_name.as_deref()).await?;
+        self.view.recall_masks().await?;
+        let tree = self.read().await?;
         self.view.seen().windows = tree.windows;
         let mut result = match &self.screen {
             Some(screen) => screen.capture(Some(&tree.window)).await?,

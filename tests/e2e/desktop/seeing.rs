@@ -120,19 +120,38 @@ fn an_unchanged_screen_is_not_sent_again() {
     );
 }
 
+const SECRET: &str = "[secrets.token]\nenv = 'TEST_TOKEN'\ntools = ['keyboard_type']";
+
+fn black(reply: &Reply) -> usize {
+    pixels(reply)
+        .pixels()
+        .filter(|pixel| pixel.0 == [0, 0, 0])
+        .count()
+}
+
+#[test]
+fn a_window_with_no_tree_stays_masked_for_the_next_process() {
+    let desktop = desktop();
+    let editor = super::editor_for_keys(&desktop, "keys.txt");
+    desktop.place(&editor, 40, 60);
+    let mut agent = Agent::new(&desktop, &[SCREEN], SECRET);
+    let before = black(&agent.see("keys.txt"));
+    agent.ok(
+        "keyboard_type",
+        json!({ "windowTitle": "keys.txt", "text": "{{token}}" }),
+    );
+    drop(agent);
+
+    let later = Agent::new(&desktop, &[SCREEN], SECRET).see("screenshot");
+    assert!(black(&later) > before + 400 * 300);
+}
+
 #[test]
 fn a_typed_secret_is_in_no_tree_result_or_screenshot() {
     let desktop = desktop();
     let app = form(&desktop);
-    let secret = "[secrets.token]\nenv = 'TEST_TOKEN'\ntools = ['keyboard_type']";
-    let mut agent = Agent::new(&desktop, &[FOCUSED, SCREEN], secret);
+    let mut agent = Agent::new(&desktop, &[FOCUSED, SCREEN], SECRET);
     let lens = agent.register("Account form", json!({ "salience": "critical" }));
-    let black = |reply: &Reply| {
-        pixels(reply)
-            .pixels()
-            .filter(|pixel| pixel.0 == [0, 0, 0])
-            .count()
-    };
     let before = black(&agent.see("Token"));
     // The second field keeps only six characters, which redaction alone would not recognise.
     let (whole, cut) = (
@@ -159,10 +178,11 @@ fn a_typed_secret_is_in_no_tree_result_or_screenshot() {
         black(&view) > before + 3 * 400 * 25,
         "both fields and the button are painted over, wherever the window is"
     );
-    let later = Agent::new(&desktop, &[SCREEN], secret).see("screenshot");
+    let later = Agent::new(&desktop, &[FOCUSED, SCREEN], SECRET).see("Token");
     assert!(
-        black(&later) > before + 2 * 400 * 25,
-        "another process finds the whole secret again"
+        black(&later) > before + 3 * 400 * 25 && !later.text.contains("tk-"),
+        "another process hides the same, the cut secret too: {}",
+        later.text
     );
 }
 

@@ -28,6 +28,7 @@ x11rb::atom_manager! {
     pub(super) Atoms: AtomsCookie {
         WM_PROTOCOLS,
         _GANTRY_BORROWED_KEYCODES,
+        _GANTRY_SECRET_PLACES,
         _GTK_FRAME_EXTENTS,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST_STACKING,

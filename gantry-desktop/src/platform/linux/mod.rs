@@ -5,6 +5,7 @@ mod bus;
 mod display;
 mod events;
 mod keyboard;
+mod marks;
 mod place;
 mod roles;
 mod table;

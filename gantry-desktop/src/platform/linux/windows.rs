@@ -30,7 +30,7 @@ impl Property<'_> {
             .unwrap_or_default()
     }
 
-    fn text(self) -> String {
+    pub(super) fn text(self) -> String {
         self.0
             .reply()
             .map(|reply| String::from_utf8_lossy(&reply.value).into_owned())

@@ -87,6 +87,15 @@ impl Display {
         Ok(true)
     }
 
+    /// Another program's window cannot be written on here.
+    pub(crate) fn mark(&self, _window: &Window, _mark: &str) -> Result<()> {
+        Ok(())
+    }
+
+    pub(crate) fn marks(&self, _window: &Window) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// No events are listened to here.
     pub(crate) fn activity(&self, _window: &Window) -> Activity {
         Activity::default()
