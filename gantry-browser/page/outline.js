@@ -1,4 +1,5 @@
 // Turns what a scan saw into the nodes that are worth a line.
+import { listening } from './bridge.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
@@ -102,6 +103,20 @@ const isFurniture = (element) =>
   Boolean(element.closest('label')?.control?.matches('[type=checkbox], [type=radio]') && !nameOf(element, false));
 
 /**
+ * Whether `element` is one of a series that each listen for themselves, as the free hours of a calendar do.
+ * @param {Element} element
+ */
+const isSlot = (element) =>
+  listening.has(element) &&
+  [element.previousElementSibling, element.nextElementSibling].some(
+    (other) =>
+      other &&
+      listening.has(other) &&
+      other.localName === element.localName &&
+      other.classList[0] === element.classList[0],
+  );
+
+/**
  * @param {Item[]} items
  * @returns {Item[]}
  */
@@ -123,7 +138,8 @@ function pressableItems(seen) {
   if (anyActs(children) && (delegating || (role === 'clickable' && !children.some(isText)))) return children;
   if (onlyListens && children.filter((child) => child.acts).length > 3) return children;
   if (delegating && children.length) return children.map((child) => ({ ...child, acts: true }));
-  if (!label && !children.length && getComputedStyle(element).cursor === 'auto' && !drawsSomething(element)) return [];
+  const isBlank = !label && !children.length && getComputedStyle(element).cursor === 'auto' && !drawsSomething(element);
+  if (isBlank && !isSlot(element)) return [];
   const leads =
     children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
   const name = label || (leads ? children[0].name : '');
@@ -183,7 +199,8 @@ function itemsOf(seen, chosen) {
       children.pop();
     const acts = !plain || (chosen && !anyActs(children));
     const nests = children.some((child) => child.role === 'row' || child.role === 'listitem');
-    if (acts && children.length === 1 && children[0].acts) return children;
+    const wraps = children[0]?.acts && children.slice(1).every((child) => child.role === 'menu');
+    if (acts && wraps) return children;
     if (acts && !children.length) return item(nameOf(element, false), [], true);
     if (!acts && (children.length < 2 || (role === 'listitem' && !nests && !children.some(isText)))) return children;
     if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link'))

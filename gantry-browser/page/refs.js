@@ -5,7 +5,7 @@ import { parentOf, queryDeep } from './dom.js';
 import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
-import { RowReader } from './rows.js';
+import { RowReader, changedHands, holdersOf } from './rows.js';
 import { Refusal, quote, shorten } from './text.js';
 
 /**
@@ -24,6 +24,7 @@ import { Refusal, quote, shorten } from './text.js';
  * @property {Element} element
  * @property {string} label How it was shown: `button "Delete"`.
  * @property {string} path The tags from the root down to it.
+ * @property {Element[]} [holders] Its ancestors when it was seen, short of its row.
  * @property {Sight} sight
  * @property {Ticks} ticks
  * @property {import('./dom.js').Box} [pictured] Where it was in the last screenshot.
@@ -186,6 +187,7 @@ export class Look {
     const note = () => {
       entry.sight = see();
       entry.label = name ? `${role} ${quote(shorten(name, 60))}` : role;
+      entry.holders = entry.sight.address ? undefined : holdersOf(element, entry.sight.around);
       entry.path ||= pathOf(element);
       entry.ticks.rest();
       const signature = signatureOf(entry.sight);
@@ -203,7 +205,8 @@ export class Look {
   unlessRecycled(entry, see) {
     const { row, texts } = entry.sight.around;
     const untouched = !texts.length || (row?.contains(entry.element) && sameTexts(texts, this.reader.texts(row)));
-    if (untouched || entry.sight.name !== see().name || !isRecycled(entry.sight.around, see().around)) return entry;
+    const sameRow = untouched || entry.sight.name !== see().name || !isRecycled(entry.sight.around, see().around);
+    if (sameRow && !changedHands(entry.holders, entry.element)) return entry;
     entry.recycled = true;
     return undefined;
   }
@@ -220,7 +223,9 @@ export class Look {
     );
     const path = this.departed.size ? pathOf(element) : '';
     const before = this.departed.has(path) ? lastSignatures.get(signatureOf(see())) : undefined;
-    return before && hasLeft(before) && before.path === path ? before : undefined;
+    return before && hasLeft(before) && before.path === path && !changedHands(before.holders, element)
+      ? before
+      : undefined;
   }
 
   /** Ends a look at the whole view. It must come before the page runs again. */
@@ -250,9 +255,9 @@ export const titleOf = (entry) => `e${entry.id} ${entry.label}`;
  */
 export function mention(element) {
   const role = roleOf(element);
-  if (!CONTROL_ROLES.has(role)) return role || 'another element';
-  const name = controlName(element, role);
   const known = entryOfElement.get(element);
+  if (!CONTROL_ROLES.has(role)) return known ? titleOf(known) : role || 'another element';
+  const name = controlName(element, role);
   return `e${known?.id ?? new Look().ref(element, role, name, true)} ${role}${name ? ` ${quote(shorten(name, 60))}` : ''}`;
 }
 
@@ -281,6 +286,7 @@ function mismatch(entry, element, reader) {
       was.checked === now.checked ? 'same' : 'other',
       () => `has since been ${now.checked === 'true' ? 'checked' : 'unchecked'}`,
     ],
+    [changedHands(entry.holders, element) ? 'other' : 'same', () => 'has moved to another item since you saw it'],
     [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
     [
       captionDrift(was.around, now.around, entry.ticks),

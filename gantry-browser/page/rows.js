@@ -1,5 +1,5 @@
 // The text around a target that says which of several look-alikes it is, and whether that still holds.
-import { childrenOf, isShadowedForm, nextOf, parentOf, rootOf } from './dom.js';
+import { childrenOf, climb, isShadowedForm, nextOf, parentOf, rootOf } from './dom.js';
 import { isEditor } from './roles.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
@@ -95,6 +95,43 @@ export function flatRows(control) {
   return { own: runs[at], others: near.filter((run) => run !== runs[at] && run.length) };
 }
 
+/**
+ * The class that says what an element is: its first, unless a toolkit gives that one to everything.
+ * @param {Element} element
+ */
+function kindOf(element) {
+  const first = element.classList[0];
+  const parent = first ? parentOf(element) : null;
+  if (!parent || parent.classList[0] !== first || parentOf(parent)?.classList[0] !== first) return first;
+  return [...element.classList].find((name) => !parent.classList.contains(name)) ?? first;
+}
+
+/**
+ * What holds `element`, short of its row.
+ * @param {Element} element
+ * @param {Surroundings} around
+ */
+export function holdersOf(element, { row, texts }) {
+  const holders = [];
+  const rowless = !row && texts.length > 0;
+  if (row === element || rowless) return [];
+  for (let at = parentOf(element); at && at !== row; at = parentOf(at)) holders.push(at);
+  return holders;
+}
+
+/**
+ * Whether `element` has left one of its holders for another of the same kind, as the one toolbar of a
+ * notebook goes from cell to cell. No text of a row tells of that, since only one has the toolbar.
+ * @param {Element[] | undefined} holders
+ * @param {Element} element
+ */
+export const changedHands = (holders, element) =>
+  holders?.some((holder) => {
+    const kind = holder.isConnected && !holder.contains(element) && kindOf(holder);
+    const next = kind && climb(element, (at) => at.parentNode === holder.parentNode);
+    return next && next !== holder && kindOf(next) === kind && holder.checkVisibility();
+  });
+
 /** Reads surroundings, and remembers what it read for as long as the page stands still. */
 export class RowReader {
   constructor() {
@@ -136,10 +173,10 @@ export class RowReader {
   isRow(element, target) {
     if (element.matches(ROW)) return true;
     if (element.matches(CELL)) return false;
-    const kind = element.classList[0];
+    const kind = kindOf(element);
     const [label] = this.texts(target);
     return this.peersOf(element).some((peer) => {
-      if (kind && peer.classList[0] === kind)
+      if (kind && kindOf(peer) === kind)
         return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);
       if (label)
         return (
