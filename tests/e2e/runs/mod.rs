@@ -2,6 +2,7 @@
 
 mod batch;
 mod demo;
+mod django;
 mod doctor;
 mod flows;
 mod policy;
