@@ -1,6 +1,8 @@
 //! Keeps the two ends of an output of any length.
 
-use std::borrow::Cow;
+use encoding_rs::{Decoder, UTF_8};
+
+use crate::text::split_at_char;
 
 /// Text that arrives as bytes, cut to its first and last characters.
 pub(super) struct Ends {
@@ -10,51 +12,36 @@ pub(super) struct Ends {
     /// At least the last `limit / 2` characters after `head`.
     tail: String,
     total_chars: u64,
-    /// The start of a character whose other bytes have not come yet.
-    unfinished: Vec<u8>,
+    decoder: Decoder,
 }
 
 impl Ends {
     pub fn new(limit: usize) -> Self {
-        let (head, tail, unfinished) = Default::default();
         Self {
             limit,
-            head,
+            head: String::new(),
             head_chars: 0,
-            tail,
+            tail: String::new(),
             total_chars: 0,
-            unfinished,
+            decoder: UTF_8.new_decoder_without_bom_handling(),
         }
     }
 
     pub fn push(&mut self, piece: &[u8]) {
-        let bytes = match self.unfinished.is_empty() {
-            true => Cow::Borrowed(piece),
-            false => Cow::Owned([&self.unfinished, piece].concat()),
-        };
-        let is_unfinished = |&start: &usize| {
-            str::from_utf8(&bytes[start..])
-                .is_err_and(|e| e.valid_up_to() == 0 && e.error_len().is_none())
-        };
-        let end = (bytes.len().saturating_sub(3)..bytes.len())
-            .find(is_unfinished)
-            .unwrap_or(bytes.len());
-        self.unfinished = bytes[end..].to_vec();
-        // Checking is many times faster than the lossy conversion.
-        match str::from_utf8(&bytes[..end]) {
-            Ok(text) => self.push_text(text),
-            Err(_) => self.push_text(&String::from_utf8_lossy(&bytes[..end])),
-        }
+        self.decode(piece, false);
+    }
+
+    fn decode(&mut self, piece: &[u8], is_last: bool) {
+        let room = self.decoder.max_utf8_buffer_length(piece.len());
+        let mut text = String::with_capacity(room.unwrap_or_default());
+        _ = self.decoder.decode_to_string(piece, &mut text, is_last);
+        self.push_text(&text);
     }
 
     fn push_text(&mut self, text: &str) {
         self.total_chars += text.chars().count() as u64;
         let room = self.limit.div_ceil(2) - self.head_chars;
-        let (head, rest) = text.split_at(
-            text.char_indices()
-                .nth(room)
-                .map_or(text.len(), |(at, _)| at),
-        );
+        let (head, rest) = split_at_char(text, room);
         self.head.push_str(head);
         self.head_chars += head.chars().count();
 
@@ -67,9 +54,7 @@ impl Ends {
     }
 
     pub fn finish(mut self) -> String {
-        if !self.unfinished.is_empty() {
-            self.push_text("\u{FFFD}");
-        }
+        self.decode(&[], true);
         let Self {
             limit, head, tail, ..
         } = self;
