@@ -2,6 +2,7 @@
 
 mod cursor;
 mod follow;
+mod generalize;
 mod reading;
 mod record;
 

@@ -8,14 +8,13 @@ use gantry_spec::{Flow, template};
 use gantry_view::{ref_of, texts_of_line};
 use serde_json::{Map, Value};
 
+use super::generalize;
 use super::reading::{Reading, is_address};
 use crate::session::Prepared;
 use crate::text::split_at_char;
 use crate::{Content, ToolResult};
 
 const MAX_EXPECT_CHARS: usize = 60;
-/// A shorter input, such as a quantity, stands for itself only as a word of its own.
-const MIN_EMBEDDED_INPUT_CHARS: usize = 3;
 
 /// A call that succeeded.
 struct Taken {
@@ -64,16 +63,16 @@ impl Recorder {
                 .is_some();
         }
         args.values_mut()
-            .for_each(|value| self.generalize_value(value));
-        let generalize = |Target { role, name, within }| Target {
+            .for_each(|value| generalize::value(value, &self.inputs));
+        let general = |Target { role, name, within }| Target {
             role,
-            name: name.map(|text: String| self.generalize(&text)),
-            within: within.map(|text: String| self.generalize(&text)),
+            name: name.map(|text: String| generalize::text(&text, &self.inputs)),
+            within: within.map(|text: String| generalize::text(&text, &self.inputs)),
         };
         let step = Step {
             tool: call.spec.name.clone(),
-            target: target.map(generalize),
-            to: to.map(generalize),
+            target: target.map(general),
+            to: to.map(general),
             args,
             expect: None,
         };
@@ -219,7 +218,7 @@ impl Recorder {
 
     /// The longest run of words in `text` that has no figure and no part of the answer.
     fn lasting_words(&self, text: &str, answer: &str) -> Option<String> {
-        let text = self.generalize(split_at_char(text, MAX_EXPECT_CHARS).0);
+        let text = generalize::text(split_at_char(text, MAX_EXPECT_CHARS).0, &self.inputs);
         let words: Vec<_> = text.split(' ').collect();
         let passing = |word: &&str| {
             word.contains(|c: char| c.is_numeric())
@@ -257,73 +256,15 @@ impl Recorder {
                 .map(|end| end.trim_end().to_owned());
             let marks = Answer { after, before };
             let general = Answer {
-                after: self.generalize(&marks.after),
-                before: marks.before.as_deref().map(|text| self.generalize(text)),
+                after: generalize::text(&marks.after, &self.inputs),
+                before: marks
+                    .before
+                    .as_deref()
+                    .map(|text| generalize::text(text, &self.inputs)),
             };
             (!marks.after.is_empty() && reading.answer(&marks).is_ok_and(|read| read == answer))
                 .then_some(general)
         })
-    }
-
-    fn generalize_value(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => *text = self.generalize(text),
-            Value::Array(items) => items
-                .iter_mut()
-                .for_each(|item| self.generalize_value(item)),
-            Value::Object(fields) => fields
-                .values_mut()
-                .for_each(|field| self.generalize_value(field)),
-            Value::Number(_) => {
-                if let Some((name, _)) = self.inputs.iter().find(|(_, input)| *input == value) {
-                    *value = format!("{{{name}}}").into();
-                }
-            }
-            _ => {}
-        }
-    }
-
-    /// `text` as a template, with `{name}` wherever an input's value stands whole.
-    fn generalize(&self, text: &str) -> String {
-        let spelled = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), str::to_owned)
-        };
-        let mut values: Vec<_> = self
-            .inputs
-            .iter()
-            .map(|(name, value)| (name, spelled(value)))
-            .collect();
-        values.retain(|(_, value)| !value.is_empty());
-        values.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
-
-        let (mut general, mut plain_from, mut at) = (String::new(), 0, 0);
-        while let Some(first) = text[at..].chars().next() {
-            let stands_here = |(_, value): &&(_, String)| {
-                let short = value.chars().count() < MIN_EMBEDDED_INPUT_CHARS;
-                let apart = |c: Option<char>| {
-                    c.is_none_or(|c| {
-                        if short {
-                            c.is_whitespace() || "=&#".contains(c)
-                        } else {
-                            !c.is_alphanumeric() && !"{}".contains(c)
-                        }
-                    })
-                };
-                text[at..].strip_prefix(value.as_str()).is_some_and(|rest| {
-                    apart(text[..at].chars().next_back()) && apart(rest.chars().next())
-                })
-            };
-            if let Some((name, value)) = values.iter().find(stands_here) {
-                general.extend([&template::escape(&text[plain_from..at]), "{", name, "}"]);
-                at += value.len();
-                plain_from = at;
-            } else {
-                at += first.len_utf8();
-            }
-        }
-        general + &template::escape(&text[plain_from..])
     }
 }
 
@@ -341,30 +282,4 @@ fn is_message(text: &str, view: &str) -> bool {
             && view
                 .lines()
                 .any(|line| announces(line) && line.contains(text))
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    #[test]
-    fn inputs_become_placeholders_only_where_they_stand_whole() {
-        let inputs = json!({ "count": 1, "month": "May", "word": "password" });
-        let recorder = Recorder::new(inputs.as_object().unwrap().clone());
-        let cases = [
-            ("1", "{count}"),
-            (
-                "http://127.0.0.1/May?n=1",
-                "http://127.0.0.1/{month}?n={count}",
-            ),
-            ("Mayor of May {x}", "Mayor of {month} \\{x}"),
-            ("{{password}}", "{{password}}"),
-        ];
-        for (text, general) in cases {
-            assert_eq!(recorder.generalize(text), general);
-            assert_eq!(template::fill(general, &recorder.inputs), text);
-        }
-    }
 }
