@@ -16,7 +16,7 @@ use super::{Interface, SCALES, Subject, Times, in_scratch, succeed};
 use crate::measure::{block_on, gantry, ms_since};
 use crate::web::peers::{Peer, Tool};
 
-const NAMES: [&str; 4] = ["Robin", "Sam", "Kim", "Lee"];
+const NAMES: [&str; 2] = ["Robin", "Sam"];
 const ANSWER: &str = "150";
 
 #[gantry_agent("agents/job.toml")]
@@ -36,7 +36,7 @@ const WORK: [(Work, &str); 5] = [
     (Work::Resume, "Resume that after its first step"),
     (Work::Record, "Do it and record a flow"),
     (Work::Preview, "Show the first request"),
-    (Work::Batch, "Do it for a batch of four"),
+    (Work::Batch, "Do it for a batch of two"),
 ];
 
 pub fn run() -> Result<()> {

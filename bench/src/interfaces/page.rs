@@ -25,7 +25,7 @@ const FORM: &str = r#"<!doctype html><title>Customers</title><link rel=icon href
 <label>Contract <input id=contract type=file></label>
 <p><button id=save onclick="out.textContent = 'Saved ' + who.value">Save</button>
 <button id=ask onclick="out.textContent = confirm('Sure?')">Ask</button>
-<span id=card role=button draggable=true>Card</span>
+<span id=card role=button draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">Card</span>
 <span id=bin role=button ondragover="event.preventDefault()" ondrop="out.textContent = 'Dropped'">Bin</span>
 <p id=out role=status style="position: fixed; top: 0; right: 1em"></p><table>"#;
 
