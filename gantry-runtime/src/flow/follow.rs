@@ -71,9 +71,9 @@ impl Run {
                 Err(error) => return Ok(self.called(call, Err(error)).await),
             };
         }
-        for (key, target) in [("ref", target), ("to", to)] {
+        for (key, target) in [("ref", &target), ("to", &to)] {
             let Some(target) = target else { continue };
-            match self.locate(&call.name, &target).await {
+            match self.locate(&call.name, target).await {
                 Ok(reference) => args.insert(key.into(), reference.into()),
                 Err(error) => return Ok(self.called(call, Err(error)).await),
             };
@@ -85,7 +85,7 @@ impl Run {
             .redactor()
             .redact(&Value::Object(args).to_string())
             .into_owned();
-        self.act(call).await
+        self.act(call, target).await
     }
 
     async fn locate(&self, tool: &str, target: &Target) -> Result<String, ToolError> {

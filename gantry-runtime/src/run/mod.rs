@@ -6,10 +6,12 @@ pub(crate) mod meter;
 pub(crate) mod output;
 mod progress;
 pub(crate) mod prompt;
+mod shown;
 mod state;
 
 use std::sync::Arc;
 
+use gantry_spec::flow::Target;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument as _, Span};
@@ -109,7 +111,7 @@ impl Run {
             Next::Observe { whole } => self.observe(whole).await,
             Next::Cut { keep } => EventKind::Cut { kept: keep },
             Next::Think => self.think().await?,
-            Next::Act(call) => self.act(call).await?,
+            Next::Act(call) => self.act(call, None).await?,
             Next::Decline(call, why) => self.called(call, Err(ToolError::new(why))).await,
             Next::Judge(reply) => self.judge(&reply),
             Next::Follow(step) => self.follow(step).await?,
@@ -178,13 +180,29 @@ impl Run {
     }
 
     /// Asks for approval, puts the intent on disk, and only then calls the tool, whose guards run last.
-    pub async fn act(&mut self, call: ToolCall) -> Result<EventKind, Unfinished> {
+    /// A flow says which `target` the call's ref was found by.
+    pub async fn act(
+        &mut self,
+        call: ToolCall,
+        target: Option<Target>,
+    ) -> Result<EventKind, Unfinished> {
         let prepared = match self.session.prepare(&call) {
             Ok(prepared) => prepared,
             Err(error) => return Ok(self.called(call, Err(error)).await),
         };
-        let target = self.session.describe(&prepared, "ref").await;
-        if self.session.needs_approval(&prepared) {
+        let asks = self.session.needs_approval(&prepared);
+        // A description that singles the target out takes a search of the whole page. Only a
+        // person's decision and a new step of a flow need one.
+        let known = match target {
+            _ if asks => None,
+            None if self.recorder.is_none() => self.as_shown(&prepared.arguments),
+            target => target,
+        };
+        let target = match known {
+            None => self.session.describe(&prepared, "ref").await,
+            known => known,
+        };
+        if asks {
             self.commit(EventKind::Asking { call: call.clone() })
                 .await?;
             if let Err(denial) = self.session.approve(&prepared, target.clone()).await {
