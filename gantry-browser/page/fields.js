@@ -1,6 +1,6 @@
 // Typing into a field, and reading it back.
 import { PATIENT } from './aim.js';
-import { boxOf, climb, focused, holds, parentOf, queryDeep, widthOf } from './dom.js';
+import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, widthOf } from './dom.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
 import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
@@ -92,8 +92,11 @@ let edit = {
  * Whether `field` is an unseen stand-in that takes the keys for a terminal or an editor.
  * @param {Element} field
  */
-const collectsKeys = (field) =>
-  widthOf(boxOf(field)) < 20 && (widthOf(boxOf(field)) < 2 || !field.checkVisibility({ opacityProperty: true }));
+function collectsKeys(field) {
+  const box = boxOf(field);
+  const small = widthOf(box) < 20 || heightOf(box) < 10;
+  return !roomy(box) || (small && !field.checkVisibility({ opacityProperty: true }));
+}
 
 /** @param {string} text */
 const unspaced = (text) => text.replace(/\s/g, '');
