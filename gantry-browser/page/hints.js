@@ -14,7 +14,8 @@ const SAYS_ITS_STATE =
 function stateClassOf(element) {
   const item = element.parentElement;
   const around = item?.localName === 'li' && item.childElementCount === 1 ? item.className : '';
-  const state = STATE_CLASS.exec(`${element.getAttribute('class') ?? ''} ${around}`)?.[1];
+  const own = element.getAttribute('class');
+  const state = (own || around) && STATE_CLASS.exec(`${own ?? ''} ${around}`)?.[1];
   return state && !element.matches(SAYS_ITS_STATE) ? state : undefined;
 }
 
@@ -67,7 +68,9 @@ function plainColourOf(element) {
  */
 export function hintsOf(element, role, nameless) {
   if (!/^(clickable|draggable|button|link|img|listitem)$/.test(role)) return [];
-  const hint = [nameless && shorten(iconWordOf(element) ?? '', 40), stateClassOf(element)].filter(Boolean).join(' ');
+  const state = stateClassOf(element);
+  if (!nameless && !state) return [];
+  const hint = [nameless && shorten(iconWordOf(element) ?? '', 40), state].filter(Boolean).join(' ');
   const colour = nameless && plainColourOf(element);
   return [...(hint ? [`hint=${quote(hint)}`] : []), ...(colour ? [`color=${quote(colour)}`] : [])];
 }

@@ -3,7 +3,7 @@ import { listening } from './bridge.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
 import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
-import { CONTROL_ROLES, FIELD_ROLES, isEditor, takesText } from './roles.js';
+import { CONTROL_ROLES, FIELD_ROLES, isEditor, takesText, wordSet } from './roles.js';
 import { segmentsOf } from './segments.js';
 import { drawn, essence, tidy } from './text.js';
 
@@ -18,7 +18,7 @@ import { drawn, essence, tidy } from './text.js';
  * @property {Item[]} children
  */
 
-const CELLS = /^(cell|gridcell|columnheader|rowheader)$/;
+const CELLS = wordSet('cell gridcell columnheader rowheader');
 
 /** @param {Item} item */
 export const isText = (item) => item.role === 'text' && !item.acts;
@@ -155,13 +155,12 @@ function controlItem(seen) {
   if (seen.worded && seen.role === 'link')
     return { seen, role: 'link', name: tidy(seen.element.textContent), acts: true, children: [] };
   const name = controlName(seen.element, seen.role);
-  const said = essence(name);
   const inner = segmentsOf(seen.element).length ? controlsIn(outline(seen.children)) : outline(seen.children);
   const holdsText = FIELD_ROLES.has(seen.role) || isEditor(seen.element);
   /** @type {(item: Item) => Item[]} */
   const unsaid = (item) => {
     if (item.acts && item.role !== 'clickable') return [item];
-    const isSaid = name ? said.includes(essence(item.name)) : !item.name;
+    const isSaid = name ? name.includes(item.name) || essence(name).includes(essence(item.name)) : !item.name;
     if (isSaid) return item.children.flatMap(unsaid);
     // Of "1.1. Installation" on a link named "Installation", only the number is news.
     const adds = isText(item) && name && (item.name.startsWith(name) || item.name.endsWith(name));
@@ -181,16 +180,19 @@ function itemsOf(seen, chosen) {
   const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [
     { seen, role, name, acts, children },
   ];
-  if (role === 'text') return textOf(seen) ? item(lineStart(seen) + textOf(seen), []) : [];
+  if (role === 'text') {
+    const text = textOf(seen);
+    return text ? item(lineStart(seen) + text, []) : [];
+  }
   // What a list shows of its choice is plain text, whatever role it is given.
   if (role === 'textbox' && !takesText(element) && element.parentElement?.role === 'combobox')
     return outline(seen.children);
   if (CONTROL_ROLES.has(role)) return [controlItem(seen)];
   if (role === 'clickable' || role === 'draggable') return pressableItems(seen);
-  const children = outline(seen.children, chosen && role === 'generic');
   const plain = !seen.pressable && !seen.scrolls;
-  if (CELLS.test(role)) {
-    if (!plain) return pressableItems({ ...seen, role: seen.scrolls ? 'scrollable' : 'clickable' });
+  if (!plain && CELLS.has(role)) return pressableItems({ ...seen, role: seen.scrolls ? 'scrollable' : 'clickable' });
+  const children = outline(seen.children, chosen && role === 'generic');
+  if (CELLS.has(role)) {
     // An empty cell keeps its place, so that the others stay under their headers.
     return children.length ? children : [{ seen, role: 'text', name: '', acts: false, children }];
   }
@@ -198,11 +200,12 @@ function itemsOf(seen, chosen) {
     while (children.length && isText(children[children.length - 1]) && !children[children.length - 1].name)
       children.pop();
     const acts = !plain || (chosen && !anyActs(children));
+    if (!acts && children.length < 2) return children;
     const nests = children.some((child) => child.role === 'row' || child.role === 'listitem');
     const wraps = children[0]?.acts && children.slice(1).every((child) => child.role === 'menu');
     if (acts && wraps) return children;
     if (acts && !children.length) return item(nameOf(element, false), [], true);
-    if (!acts && (children.length < 2 || (role === 'listitem' && !nests && !children.some(isText)))) return children;
+    if (!acts && role === 'listitem' && !nests && !children.some(isText)) return children;
     if (!acts && role === 'listitem' && children.every((child) => isText(child) || child.role === 'link'))
       return children;
     return item('', children, acts);
@@ -257,7 +260,10 @@ const isLabel = (element) =>
  */
 export function outline(list, chosen = false) {
   if (!list.length) return [];
-  const items = joinRuns(list).flatMap((seen) => itemsOf(seen, chosen));
+  if (list.length === 1) return itemsOf(list[0], chosen);
+  /** @type {Item[]} */
+  const items = [];
+  joinRuns(list).forEach((seen) => itemsOf(seen, chosen).forEach((item) => items.push(item)));
   const isWords = (/** @type {Item} */ item) =>
     isText(item) || (item.role === 'clickable' && !item.children.length && isLabel(item.seen.element));
   return items.filter(

@@ -9,6 +9,7 @@ export const FAINTEST = 0.05;
 
 /** In pixels. */
 const UNREADABLE_BLUR = 6;
+const TINY = /^[012](?!\d)|e-/;
 const CLEAR_GRADIENT = /^[\w-]+-gradient\((?:rgba\([^)]*, 0\)|[^()#])*\)$/;
 
 /** @type {Map<string, number[]>} */
@@ -44,11 +45,11 @@ export const blend = (top, under) => [0, 1, 2].map((i) => top[i] * top[3] + unde
 
 /** @param {CSSStyleDeclaration} style */
 export function opacityOf(style) {
-  const { filter, maskImage } = style;
+  const { filter, maskImage, opacity } = style;
   if (maskImage !== 'none' && (CLEAR_GRADIENT.test(maskImage) || /^0px\b| 0px$/.test(style.maskSize))) return 0;
   if (filter !== 'none' && Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR) return 0;
   const filtered = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
-  return Number(style.opacity) * filtered;
+  return (opacity === '1' ? 1 : Number(opacity)) * filtered;
 }
 
 /** @param {Element} element */
@@ -66,10 +67,11 @@ export function legible(element, style, backdrop, box) {
     const alpha = style.fill.startsWith('rgb') ? rgba(style.fill)[3] : Number(style.fill !== 'none');
     return alpha * Number(style.fillOpacity) >= FAINTEST || style.stroke !== 'none';
   }
-  if (parseFloat(style.fontSize) < 3) return false;
+  if (TINY.test(style.fontSize)) return false;
   const ink = rgba(style.webkitTextFillColor);
   /** @param {number[]} behind */
-  const standsOut = (behind) => [0, 1, 2].some((i) => Math.abs(ink[i] - behind[i]) * ink[3] > 12);
+  const standsOut = (behind) =>
+    Math.max(Math.abs(ink[0] - behind[0]), Math.abs(ink[1] - behind[1]), Math.abs(ink[2] - behind[2])) * ink[3] > 12;
   if (standsOut(backdrop) || style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
   if (ink[3] < FAINTEST) return climb(element, (at) => getComputedStyle(at).backgroundClip === 'text') !== null;
 
@@ -243,7 +245,7 @@ export function drawsSomething(element) {
 }
 
 /** @param {CSSStyleDeclaration} style */
-export const hasInk = (style) => parseFloat(style.fontSize) >= 3 && rgba(style.color)[3] >= FAINTEST;
+export const hasInk = (style) => !TINY.test(style.fontSize) && rgba(style.color)[3] >= FAINTEST;
 
 /**
  * Whether nothing shows through the element's own background.

@@ -191,7 +191,7 @@ class Scan {
     if (setting.layer === element && Number(style.zIndex) < 0) this.sunkLayers.add(element);
     suspect(element, tag, inline);
 
-    const breaks = !inline && !display.startsWith('inline') && !display.startsWith('ruby') && !display.endsWith('math');
+    const breaks = !inline && (display === 'block' || !/^inline|^ruby|math$/.test(display));
     if (breaks) this.run++;
     else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
     // What holds only floats, or things out of the flow, has no size of its own.
@@ -216,10 +216,7 @@ class Scan {
     if (wraps && display === 'inline' && showing && !seen) this.unusual--;
     const usual = this.unusual;
     if (seen) setting.out = seen.children;
-    for (const area of tag === 'img' && showing ? areasOf(element) : []) {
-      const part = overlap(boxOfArea(area, box), shown);
-      if (roomy(part)) Object.assign(this.control(area, 'link', part, setting) ?? {}, { face: element });
-    }
+    if (tag === 'img' && showing) this.areas(element, box, shown, setting);
     const number =
       display === 'list-item' && seen?.role === 'listitem' && box.top > clip.top - 8 && numberOf(element, style);
     if (number && hasInk(style)) {
@@ -244,6 +241,20 @@ class Scan {
   }
 
   /**
+   * @param {Element} image
+   * @param {Box} box
+   * @param {Box} shown
+   * @param {Setting} setting
+   */
+  areas(image, box, shown, setting) {
+    for (const area of areasOf(image)) {
+      const part = overlap(boxOfArea(area, box), shown);
+      const seen = roomy(part) && this.control(area, 'link', part, setting);
+      if (seen) seen.face = image;
+    }
+  }
+
+  /**
    * @param {Element} element
    * @param {Box} clip
    */
@@ -262,7 +273,8 @@ class Scan {
   confine(element, style, box, setting) {
     let scrolls = false;
     if (style.overflow === 'visible') {
-      if (/paint|strict|content/.test(style.contain)) setting.clip = overlap(setting.clip, box);
+      const { contain } = style;
+      if (contain !== 'none' && /paint|strict|content/.test(contain)) setting.clip = overlap(setting.clip, box);
     } else if (!scrollsViewport(element)) {
       const axes = scrollAxes(element, style);
       scrolls = axes.x || axes.y;
@@ -367,7 +379,8 @@ class Scan {
     if (generates || root) this.unusual++;
     /** @type {Lettering | undefined} */
     let lettering;
-    for (const child of children) {
+    for (let i = 0; i < children.length; i++) {
+      const child = children[i];
       if (child instanceof Element) {
         if (!folded || child.localName === 'summary') this.element(child, setting);
       } else if (child instanceof Text && !folded) {

@@ -56,7 +56,7 @@ function collectSelectors(rules, found, parent = ':root') {
       const parts = selector.includes('(') ? [selector] : selector.split(', ');
       found.placed.push(...parts.filter((part) => part.includes(', ') || !part.includes('::')));
     }
-    if (selector.includes('::') && /"[^"]|attr|var/.test(style?.content ?? '')) {
+    if (selector.includes('::') && /"[^"]|attr|var/.test(style?.content.replace(/url\(".*?"\)/g, '') ?? '')) {
       found.generating.push(selector.replace(/(^|[\s>+~])(?=::)/g, '$1*').replace(/::[\w-]+/g, ''));
     }
     const inner = cssRules ?? styleSheet?.cssRules;

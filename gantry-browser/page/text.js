@@ -42,10 +42,12 @@ export function shorten(text, most) {
  * @param {string} text
  */
 export const essence = (text) =>
-  text
-    .normalize('NFKD')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{N}]/gu, '');
+  !BEYOND_ASCII.test(text)
+    ? text.toLowerCase().replace(/[^a-z\d]/g, '')
+    : text
+        .normalize('NFKD')
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N}]/gu, '');
 
 /** @param {string} text */
 const folded = (text) => text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');

@@ -1,4 +1,5 @@
 // The observation: one node a line, indented by containment.
+
 import { isIdleCanvas } from './pixels.js';
 import { afterReply } from './bridge.js';
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
@@ -75,7 +76,7 @@ export function refLine(look, seen, role, name) {
 function countLinks(items, counts) {
   for (const { role, name, children } of items) {
     if (role === 'link') counts.set(name, (counts.get(name) ?? 0) + 1);
-    countLinks(children, counts);
+    if (children.length) countLinks(children, counts);
   }
   return counts;
 }
@@ -139,8 +140,8 @@ class Writer {
     this.needsImage ||=
       role === 'embed' ||
       (role === 'canvas' && areaOf(seen.box) >= SMALLEST_CANVAS && (seen.pressable || !isIdleCanvas(seen.element)));
-    this.lines.push([indent + line, ...cells.map(quote)].join(' '));
-    this.write(children.slice(cells.length), `${indent} `, isRow);
+    this.lines.push(cells.reduce((start, cell) => `${start} ${quote(cell)}`, indent + line));
+    if (children.length > cells.length) this.write(children.slice(cells.length), `${indent} `, isRow);
   }
 
   /**
