@@ -33,6 +33,9 @@ export const PATIENT = 3000;
 const BRIEF = 400;
 const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
+/** @type {Element | undefined} */
+let lastPressed;
+
 /**
  * Whether a pointer event on `hit` is one on `target`.
  * @param {Element} target
@@ -108,7 +111,7 @@ function clearPoint(target, surface, skip) {
       for (const across of FRACTIONS) {
         const point = { x: part.left + widthOf(part) * across, y: part.top + heightOf(part) * down };
         const hit = elementAt(point);
-        if (!reaches(target, hit)) {
+        if (!reaches(target, hit) && !isCarriedOver(target, hit)) {
           blocker ??= part === clipped ? hit : undefined;
           if (holds(target, hit)) inner ??= point;
         } else if (skip-- > 0) spare = point;
@@ -118,6 +121,14 @@ function clearPoint(target, surface, skip) {
   }
   return { point: spare, blocker, inner };
 }
+
+/**
+ * Whether `hit` is what a drag holds, which is no obstacle to its own drop.
+ * @param {Element} target
+ * @param {Element | null} hit
+ */
+const isCarriedOver = (target, hit) =>
+  lastPressed?.matches(':active') && holds(lastPressed, hit) && !holds(lastPressed, target);
 
 /** @param {Element} element */
 function contentBox(element) {
@@ -230,6 +241,7 @@ export function aim(id, { enabled, press, attempt, at }) {
  * @param {number} attempt
  */
 function beforePress(target, attempt) {
+  lastPressed = target;
   // An icon that is swapped for another under the pointer has no size until that one has loaded.
   const swaps = attempt === 0 && getComputedStyle(target).content.includes('url(') && !target.matches(':hover');
   return { hoverFirst: swaps, deadEnd: watchDeadEnd(target) };

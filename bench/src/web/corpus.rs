@@ -81,7 +81,7 @@ impl Corpus {
             );
             routes = routes.nest_service(path, ServeDir::new(folder));
         }
-        let (origin, server) = super::serve(routes.layer(middleware::from_fn(dress)))?;
+        let (origin, server) = crate::measure::serve(0, routes.layer(middleware::from_fn(dress)))?;
         Ok(Self {
             origin,
             _server: server,

@@ -24,12 +24,3 @@ fn installed() -> Result<PathBuf> {
     ensure!(status.success(), "the peers could not be installed");
     Ok(repository().join("target/peers").canonicalize()?)
 }
-
-/// Serves `routes` on loopback for as long as the runtime lives, and gives their origin.
-fn serve(routes: axum::Router) -> Result<(String, tokio::runtime::Runtime)> {
-    let server = tokio::runtime::Runtime::new()?;
-    let listener = server.block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))?;
-    let origin = format!("http://{}", listener.local_addr()?);
-    server.spawn(axum::serve(listener, routes).into_future());
-    Ok((origin, server))
-}

@@ -3,10 +3,12 @@
 use std::time::Duration;
 
 use chromiumoxide_cdp::cdp::browser_protocol::input::{
-    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventType, DragData, MouseButton,
+    DispatchDragEventParams, DispatchDragEventType, DispatchMouseEventType, MouseButton,
     SetInterceptDragsParams,
 };
-use serde_json::json;
+use chromiumoxide_types::{Command, Method, MethodId};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::action::{Action, Patience, unless_interrupted};
 use super::pointer::{Aimed, Goal, Intent, mouse, moved};
@@ -31,6 +33,26 @@ pub enum Destination {
 enum End {
     At(Goal),
     Away(Point),
+}
+
+/// The generated type leaves out an empty list of items, which Chromium requires.
+#[derive(Serialize)]
+struct DragEvent<'a> {
+    #[serde(rename = "type")]
+    kind: DispatchDragEventType,
+    x: f64,
+    y: f64,
+    data: &'a Value,
+}
+
+impl Method for DragEvent<'_> {
+    fn identifier(&self) -> MethodId {
+        DispatchDragEventParams::IDENTIFIER.into()
+    }
+}
+
+impl Command for DragEvent<'_> {
+    type Response = Value;
 }
 
 impl Page {
@@ -79,14 +101,13 @@ impl Page {
             .tab_mut(&from.world.tab)
             .and_then(|tab| tab.drag.take());
         if let Some(data) = data {
-            let data: DragData = serde_json::from_value(data)?;
             let event = |kind| {
-                action.input(DispatchDragEventParams::new(
+                action.input(DragEvent {
                     kind,
-                    end.x,
-                    end.y,
-                    data.clone(),
-                ))
+                    x: end.x,
+                    y: end.y,
+                    data: &data,
+                })
             };
             if carried.is_ok() {
                 self.ask::<()>(&drop_world, "awaitDrop", json!([])).await?;
@@ -140,8 +161,9 @@ impl Page {
             |aimed| aimed.point,
         );
         let distance = (heading.x - start.x).hypot(heading.y - start.y);
+        let nudged = |pixels: f64| between(start, heading, (pixels / distance).min(1.0));
         for nudge in NUDGES {
-            move_to(between(start, heading, (nudge / distance).min(1.0))).await?;
+            move_to(nudged(nudge)).await?;
         }
         let is_native =
             |state: &mut crate::scene::State| state.tab(&action.world.tab)?.drag.as_ref().map(drop);
@@ -159,7 +181,6 @@ impl Page {
             (Err(Error::Refused { patience, .. }), Some(before)) if !patience.is_zero() => before,
             (now, before) => now?.or(before).unwrap_or_default(),
         };
-        let mut corners = vec![between(start, heading, (NUDGES[1] / distance).min(1.0))];
         if target.leeway {
             // A sortable list gives up an item's place once the pointer is past its middle.
             let past = |from: f64, to: f64| {
@@ -170,20 +191,10 @@ impl Page {
                 y: past(start.y, target.point.y),
             };
         }
-        corners.push(target.point);
-        for leg in corners.windows(2).filter(|_| !native) {
-            for step in 1..=DRAG_STEPS {
-                move_to(between(
-                    leg[0],
-                    leg[1],
-                    f64::from(step) / f64::from(DRAG_STEPS),
-                ))
-                .await?;
-            }
-        }
-        if !native {
-            // Some pages work out what is under the pointer one move late.
-            move_to(target.point).await?;
+        // The last move is made twice, since some pages work out what is under the pointer one move late.
+        for step in (1..=DRAG_STEPS + 1).filter(|_| !native) {
+            let part = f64::from(step.min(DRAG_STEPS)) / f64::from(DRAG_STEPS);
+            move_to(between(nudged(NUDGES[1]), target.point, part)).await?;
         }
         Ok(target)
     }

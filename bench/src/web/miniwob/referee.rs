@@ -68,7 +68,7 @@ impl Referee {
             .route("/reward/{number}/{reward}", post(note_reward))
             .fallback_service(ServeDir::new(html))
             .with_state(table.clone());
-        let (origin, _server) = crate::web::serve(routes)?;
+        let (origin, _server) = crate::measure::serve(0, routes)?;
         Ok(Self {
             table,
             origin,
