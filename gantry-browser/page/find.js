@@ -39,8 +39,11 @@ const allText = (list) =>
 
 /** The whole page, as candidates and as the text inside each element. */
 export class Index {
-  /** @param {WordSieve} [sieve] */
-  constructor(sieve) {
+  /**
+   * @param {WordSieve} [sieve]
+   * @param {Parameters<typeof scan>[0]} [view] The only part to cover.
+   */
+  constructor(sieve, view = null) {
     /** @type {Candidate[]} */
     this.candidates = [];
     /** @type {{element: Element, text: string}[]} */
@@ -49,7 +52,7 @@ export class Index {
     this.inside = undefined;
     /** The latest plain text, if no control has come since. */
     this.lastWords = '';
-    this.add(scan(null, sieve), undefined);
+    this.add(scan(view, sieve), undefined);
   }
 
   /**
@@ -344,9 +347,9 @@ export function describe(id) {
  * Where the page shows `text`, if it does.
  * @param {string} text
  * @param {Element} [container]
+ * @param {Index} [index]
  */
-export function whereShown(text, container) {
-  const index = new Index();
+export function whereShown(text, container, index = new Index()) {
   const match = matcher(text);
   const texts = container ? index.texts.filter(({ element }) => holds(container, element)) : index.texts;
   let best = { fit: Match.inNumber, element: /** @type {Element | undefined} */ (undefined) };

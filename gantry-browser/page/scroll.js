@@ -2,7 +2,7 @@
 import { partInSight } from './aim.js';
 import { caused } from './bridge.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
-import { whereShown } from './find.js';
+import { Index, whereShown } from './find.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { Look, entryOf, verified } from './refs.js';
 import { flattened, scan } from './scan.js';
@@ -97,6 +97,9 @@ export async function drewRows() {
  */
 export function seek(text, id, reveal) {
   const container = id === null ? undefined : scrollerFor(id, 'y');
+  // What is waited for is mostly in view, which spares a scan of the whole page.
+  if (!reveal && whereShown(text, container, new Index(undefined, viewportBox())).element)
+    return { shown: true, frames: [] };
   const { index, element } = whereShown(text, container);
   if (reveal) element?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
   return { shown: element !== undefined, frames: index.frames(new Look()) };
