@@ -3,7 +3,9 @@
 //! Each one refuses what the real API is documented to refuse, keeps a prompt cache, and answers
 //! from a policy that sees the conversation in a form common to all three wire formats.
 //!
-//! ```ignore
+//! ```
+//! # use gantry_tests::stand_in::{Answer, Format, StandIn};
+//! # use serde_json::json;
 //! let server = StandIn::new(Format::Anthropic, |seen| match seen.replies() {
 //!     0 => Answer::call("shell_run", json!({"command": "ls"})),
 //!     _ => Answer::text(seen.latest()),
