@@ -31,6 +31,8 @@ import { isDisabled } from './values.js';
 /** For what is about to pass by itself: a spinner, a check that enables a button. */
 export const PATIENT = 3000;
 const BRIEF = 400;
+/** The `attempt` of the aim that follows a move to the target. */
+const AFTER_HOVER = 3;
 const FRACTIONS = [0.5, 0.25, 0.75, 0.08, 0.92];
 
 /** @type {Element | undefined} */
@@ -222,7 +224,7 @@ export function aim(id, { enabled, press, attempt, at }) {
       // Keys, the wheel and a drop are for a list as a whole, whichever of its options is there.
       const point = found.point ?? (press ? undefined : found.inner);
       if (point) {
-        const traits = press ? beforePress(target, attempt) : { leeway: !enabled && hasLeeway(target, point) };
+        const traits = press ? beforePress(target, title, attempt) : { leeway: !enabled && hasLeeway(target, point) };
         return { ...point, ...traits, title, scrolled: Boolean(block) };
       }
       blocker ??= found.blocker;
@@ -238,13 +240,17 @@ export function aim(id, { enabled, press, attempt, at }) {
 
 /**
  * @param {Element} target
+ * @param {string} title
  * @param {number} attempt
  */
-function beforePress(target, attempt) {
+function beforePress(target, title, attempt) {
   lastPressed = target;
   // An icon that is swapped for another under the pointer has no size until that one has loaded.
-  const swaps = attempt === 0 && getComputedStyle(target).content.includes('url(') && !target.matches(':hover');
-  return { hoverFirst: swaps, deadEnd: watchDeadEnd(target) };
+  const { content, pointerEvents } = getComputedStyle(target);
+  const hoverFirst = content.includes('url(') && pointerEvents !== 'none' && !target.matches(':hover');
+  if (hoverFirst && attempt === AFTER_HOVER)
+    throw new Refusal(`${title} does not stay under the pointer. Nothing was done.`, PATIENT);
+  return { hoverFirst, deadEnd: watchDeadEnd(target) };
 }
 
 /**
