@@ -80,6 +80,8 @@ pub fn run() -> Result<()> {
         }
     }
     drop((gantry, progress));
+    // Chromium's crash handlers, which are in a session of their own, follow it within milliseconds.
+    std::thread::sleep(Duration::from_secs(1));
     let left = (
         processes_of(&home).len(),
         temporary.path().read_dir()?.count(),
