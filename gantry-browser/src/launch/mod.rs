@@ -35,7 +35,7 @@ const PROGRAMS: [&str; 5] = [
     "microsoft-edge",
 ];
 
-const FLAGS: [&str; 19] = [
+const FLAGS: [&str; 20] = [
     "--remote-debugging-pipe",
     "--no-startup-window",
     "--no-first-run",
@@ -56,6 +56,8 @@ const FLAGS: [&str; 19] = [
     "--disable-hang-monitor",
     "--disable-smooth-scrolling",
     "--disable-back-forward-cache",
+    // Or input is dropped until a new document has been painted.
+    "--allow-pre-commit-input",
 ];
 
 /// Paint holding drops input to a page that has not painted yet, and prerendering loads documents

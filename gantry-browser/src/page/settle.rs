@@ -139,7 +139,8 @@ impl Action<'_> {
                     started: false,
                 }) => Some(since + ANNOUNCED_LIMIT),
                 Some(_) => Some(self.document_began(tab) + SIDE_LIMIT),
-                None => (is_main && frame.world.is_none()).then(|| self.began + NAVIGATION_LIMIT),
+                None if is_main => frame.world.is_none().then(|| self.began + NAVIGATION_LIMIT),
+                None => frame.moved.map(|at| at + ANNOUNCED_LIMIT * 2),
             }
         });
         // While a document loads, its own load event speaks for its scripts.

@@ -241,6 +241,7 @@ impl Tab {
         if context["auxData"]["isDefault"] == true {
             frame.origin = text_of(&context["origin"]).to_owned();
         } else if context["name"] == script::WORLD {
+            frame.moved = None;
             frame.world = Some(Arc::new(World {
                 tab: self.id.clone(),
                 frame: frame_id.to_owned(),

@@ -37,6 +37,8 @@ pub(crate) struct Navigation {
 
 #[derive(Default)]
 pub(crate) struct Frame {
+    /// When it got a process of its own, until our script has started there.
+    pub moved: Option<Instant>,
     pub world: Option<Arc<World>>,
     pub url: String,
     /// As Chromium reports it, not the page.

@@ -61,7 +61,9 @@ impl Scene {
                 state.note(Note::Opened(tab.clone()));
             }
         } else if let Some(tab) = state.tab_mut(&tab) {
-            tab.frames.entry(id.to_owned()).or_default().url = text_of(&info["url"]).to_owned();
+            let frame = tab.frames.entry(id.to_owned()).or_default();
+            frame.url = text_of(&info["url"]).to_owned();
+            frame.moved = Some(Instant::now());
         }
         state.sessions.insert(session.to_owned(), tab);
         self.prepare(session, is_tab);
