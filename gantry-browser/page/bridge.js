@@ -8,6 +8,7 @@ export const afterReply = [];
 
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const shadowRoots = new WeakMap();
+export const shadows = { exist: false };
 
 /**
  * Elements with a pointer listener.
@@ -47,6 +48,7 @@ export function tellHook(message) {
 /** @param {ShadowRoot} root */
 export function adoptRoot(root) {
   shadowRoots.set(root.host, root);
+  shadows.exist = true;
 }
 
 /** @param {Event} event */

@@ -1,6 +1,6 @@
 // Searches the whole rendered page by name, role and enclosing text.
 import { isLargeDocument } from './styles.js';
-import { WordSieve } from './prune.js';
+import { WordSieve } from './sieve.js';
 import { holds, overlap, parentOf, roomy, viewportBox } from './dom.js';
 import { columnName, controlName, nameOf } from './names.js';
 import { joinRuns } from './outline.js';
@@ -290,10 +290,13 @@ const rankOf = (hit) => [
  */
 export function find(asked, exact) {
   // A name can come from outside an element's text, so only a control that fits ends the quick search.
-  const sieve = !exact && asked.name && isLargeDocument() ? new WordSieve(asked.name, asked.within) : undefined;
+  const sieve = asked.name && isLargeDocument() ? new WordSieve(asked.name, asked.within, exact) : undefined;
   let index = new Index(sieve);
   let hits = index.search(asked);
-  if (sieve && !(hits[0]?.fit >= Match.loosely && hits[0].weight > 2)) {
+  // Rows were skipped for lacking `within`, which is right only if it names a row, and not the whole list.
+  const row = hits[0]?.seen.element.closest('tr, li');
+  const byRow = !exact || !asked.within || (row && matcher(asked.within)(index.textsIn(row).join(' ')) >= Match.words);
+  if (sieve && !(hits[0]?.fit >= Match.loosely && hits[0].weight > 2 && byRow)) {
     index = new Index();
     hits = index.search(asked);
   }

@@ -1,12 +1,11 @@
 // What makes a view quick on a long page: not visiting what lies outside it.
-import { boxOf, childrenOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
+import { boxOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 import { hasMoreElementsThan, sheets } from './styles.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
 /** Below this many elements, measuring them all is as quick as asking the style sheets. */
 const SMALL_DOCUMENT = 300;
-const LONG_RUN = 60;
 /** With fewer children, bisecting costs more than it saves. */
 const WORTH_BISECTING = 16;
 /** A negative margin can pull a block back over those before it. */
@@ -149,33 +148,5 @@ export class Pruner {
     return nodes.length === inOrder
       ? nodes
       : nodes.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1));
-  }
-}
-
-/** Lets a search of a large page skip the rows and blocks whose text lacks the words asked for. */
-export class WordSieve {
-  /**
-   * @param {string} name
-   * @param {string | null | undefined} within
-   */
-  constructor(name, within) {
-    this.name = name.toLowerCase().split(/\s+/);
-    this.within = within?.toLowerCase().split(/\s+/);
-  }
-
-  isOutOfSight() {
-    return false;
-  }
-
-  /** @param {Element} element */
-  childrenToVisit(element) {
-    const children = childrenOf(element);
-    if (children.length < LONG_RUN) return children;
-    const texts = children.map((child) => child.textContent?.toLowerCase() ?? '');
-    const having = (/** @type {string[]} */ words) => texts.map((text) => words.every((word) => text.includes(word)));
-    const rows = this.within && element.matches('tbody, ul, ol') ? having(this.within) : [];
-    const kept = rows.includes(true) ? rows : having(this.name);
-    // Neighbours stay, since they are what a row is told apart from.
-    return children.filter((_, at) => at < 2 || kept.slice(Math.max(0, at - 4), at + 5).includes(true));
   }
 }

@@ -90,7 +90,7 @@ const isUnseenLink = ({ element, role }) =>
 class Scan {
   /**
    * @param {Box | null} view
-   * @param {import('./prune.js').WordSieve} [sieve]
+   * @param {import('./sieve.js').WordSieve} [sieve]
    */
   constructor(view, sieve) {
     this.whole = !view;
@@ -475,7 +475,7 @@ class Scan {
 
 /**
  * @param {Box | null} view The part of the viewport to cover, or null for all that scrolling reaches.
- * @param {import('./prune.js').WordSieve} [sieve] Narrows a scan of the whole page.
+ * @param {import('./sieve.js').WordSieve} [sieve] Narrows a scan of the whole page.
  * @returns {Seen[]}
  */
 export function scan(view, sieve) {

@@ -210,3 +210,39 @@ fn a_recorded_message_is_checked_so_that_an_error_in_its_place_is_no_answer() {
         .exits(1)
         .says("\"Order saved\" did not appear");
 }
+
+#[test]
+fn a_target_must_be_the_only_one_in_a_long_table_too() {
+    let (site, bench) = (gantry_tests::site::Site::start(), workbench());
+    let button = |label: &str, text: &str, says: &str| {
+        format!("<button {label} onclick=\"out.textContent = 'Did {says}'\">{text}</button>")
+    };
+    let row = |n| {
+        let extra = match n {
+            300 => button("aria-label='Export'", "↓", "row"),
+            500 | 700 => button("", "Flag", "row"),
+            _ => String::new(),
+        };
+        let open = button("", "Open", &format!("row {n}."));
+        let class = if n == 500 { "parcels" } else { "" };
+        format!("<tr class='{class}'><td>Item {n}<td>{open}<td>{extra}")
+    };
+    let page = site.page(&format!(
+        "<p id=out role=status style='position: fixed; right: 0'></p>{}<table><caption>Parcels</caption>{}</table>",
+        button("", "Export", "all"),
+        (1..=800).map(row).collect::<String>()
+    ));
+    bench.define(&format!(
+        "flow = \"flow.toml\"\n[perception.page]\nkind = \"web_page\"\nurl = \"{page}\"\n[tools.browser]\nweb_page = \"page\""
+    ));
+    let click = |target: &str| {
+        let step = format!("tool = \"browser_click\"\ntarget = {{ role = \"button\", {target} }}");
+        bench.write("flow.toml", format!("version = 1\n[[steps]]\n{step}"));
+        gantry(&bench, &["run", "agent.toml"])
+    };
+    let opened = click(r#"name = "Open", within = "Item 64""#).exits(0);
+    assert!(opened.stdout.contains("Did row 64."), "{}", opened.stdout);
+    for ambiguous in [r#"name = "Export""#, r#"name = "Flag", within = "Parcels""#] {
+        click(ambiguous).exits(1).says("2 elements are");
+    }
+}

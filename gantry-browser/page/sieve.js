@@ -1,0 +1,58 @@
+// What makes a search quick on a large page: not visiting the rows that lack the words asked for.
+import { cameLate, shadows } from './bridge.js';
+import { childrenOf } from './dom.js';
+import { sheets } from './styles.js';
+import { essence } from './text.js';
+
+const LONG_RUN = 60;
+const LISTS = 'tbody, ul, ol';
+/** What has text that is not in its markup. */
+const HOLDS_MORE = 'input:not([type=checkbox], [type=radio]), select, textarea, iframe, object, [aria-labelledby]';
+/** What can take its name from outside its row: a label, a column's header, the words before it. */
+const NAMED_ELSEWHERE = 'input, button[id], [role], [contenteditable]';
+
+/** @param {string} text */
+const wordsOf = (text) => text.split(/[^\p{L}\p{N}]+/u).map(essence);
+
+export class WordSieve {
+  /**
+   * @param {string} name
+   * @param {string | null | undefined} within
+   * @param {boolean} thorough Keeps all that could fit as well as the best hit, and not just what is likely to.
+   */
+  constructor(name, within, thorough) {
+    this.name = wordsOf(name);
+    this.within = within ? wordsOf(within) : undefined;
+    this.thorough = thorough;
+  }
+
+  isOutOfSight() {
+    return false;
+  }
+
+  /** @param {Element} element */
+  childrenToVisit(element) {
+    const children = childrenOf(element);
+    const isList = children.length >= LONG_RUN && element.matches(LISTS);
+    if (
+      children.length < LONG_RUN ||
+      (this.thorough && (!isList || shadows.exist || cameLate || element.querySelector('[rowspan]')))
+    )
+      return children;
+    const markups = children.map((child) => (this.thorough && child instanceof Element ? child.outerHTML : ''));
+    const texts = children.map((child, at) => essence(child.textContent + markups[at]));
+    const having = (/** @type {string[]} */ words) => texts.map((text) => words.every((word) => text.includes(word)));
+    const rows = this.within && isList ? having(this.within) : [];
+    const byRow = rows.includes(true);
+    const kept = byRow ? rows : having(this.name);
+    if (this.thorough) {
+      const unsure = [HOLDS_MORE, sheets()?.generating ?? '*', ...(byRow ? [] : [NAMED_ELSEWHERE])].join();
+      children.forEach((child, at) => {
+        if (child instanceof Element)
+          kept[at] ||= /<\w+-/.test(markups[at]) || child.matches(unsure) || child.querySelector(unsure) !== null;
+      });
+    }
+    // Neighbours stay, since they are what a row is told apart from.
+    return children.filter((_, at) => at < 2 || kept.slice(Math.max(0, at - 4), at + 5).includes(true));
+  }
+}
