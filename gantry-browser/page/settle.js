@@ -21,6 +21,8 @@ const REPLY_WAIT = 500;
 const LOAD_WAIT = 1000;
 const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
 
+const IN_BROWSER = /^(?:https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
+
 const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
 
 const watching = {
@@ -38,6 +40,9 @@ const watching = {
   /** The live regions that have changed, and what each was seen to say. */
   notices: /** @type {Map<Element, string>} */ (new Map()),
   download: false,
+  /** An address for another program, which the page was kept from opening. */
+  program: '',
+  resting: false,
   oldAnimations: /** @type {Set<Animation>} */ (new Set()),
   wake: () => {},
 };
@@ -79,6 +84,11 @@ caused.onEnd = (work) => {
 const noteScroll = () => (watching.stirred = true);
 /** @type {any} */ (globalThis).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
   if (event.downloadRequest !== null) watching.download = true;
+  // Chromium would ask whether to start that program, in a dialog that takes all input and that nobody can see.
+  if (!IN_BROWSER.test(event.destination.url) && (navigator.webdriver || !watching.resting)) {
+    event.preventDefault();
+    watching.program = event.destination.url;
+  }
 });
 
 /**
@@ -107,6 +117,8 @@ export function watch() {
     busy: [],
     notices: new Map(),
     download: false,
+    program: '',
+    resting: false,
     oldAnimations: new Set(document.getAnimations()),
   });
   watchTree(document);
@@ -126,6 +138,7 @@ export function rest() {
   removeEventListener('scroll', noteScroll, true);
   caused.work.clear();
   watching.loading = false;
+  watching.resting = true;
   tellHook('rest');
 }
 
@@ -231,5 +244,11 @@ export async function settle(stirred) {
   const unfinished =
     document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
   const missed = [...watching.notices.values()].some(Boolean) ? readNotices() : [];
-  return { download: watching.download, unfinished, missed, blank: watching.loading && pageLooksBusy() };
+  return {
+    download: watching.download,
+    program: watching.program,
+    unfinished,
+    missed,
+    blank: watching.loading && pageLooksBusy(),
+  };
 }

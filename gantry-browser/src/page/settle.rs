@@ -31,6 +31,8 @@ const MOST_ROUNDS: usize = 8;
 struct Settled {
     download: bool,
     unfinished: bool,
+    /// An address for another program, which the page was kept from opening.
+    program: String,
     /// A new document has nothing to show yet.
     blank: bool,
     /// Notices that came and went during the wait.
@@ -77,6 +79,7 @@ impl Action<'_> {
                 outcome.download |= frame.download;
                 outcome.unfinished |= frame.unfinished;
                 outcome.missed.extend(frame.missed);
+                outcome.program = frame.program.max(outcome.program);
             }
             settled.extend(due);
         }
@@ -232,6 +235,12 @@ impl Action<'_> {
                 .iter()
                 .map(|text| format!("It briefly showed {}.", quote(text))),
         );
+        if !outcome.program.is_empty() {
+            let address = quote_short(&outcome.program, 200);
+            remarks.push(format!(
+                "It was kept from opening {address} in another program."
+            ));
+        }
         if outcome.unfinished {
             remarks.push("The page is still loading.".into());
         }

@@ -247,13 +247,11 @@ fn an_open_menu_that_takes_all_input_is_noticed() {
     let mut agent = Agent::new(&desktop, &[SCREEN, EDITOR], "");
     let document = agent.document();
     // The window manager's menu takes the keyboard and leaves the focus where it is.
-    desktop.xdotool(&["key", "alt+space"]);
+    // It cannot open while something else holds the keyboard, as a check does for a moment.
     eventually("the menu", || {
-        agent
-            .0
-            .call("mouse_move", json!({ "ref": document }))
-            .is_error
-            .then_some(())
+        desktop.xdotool(&["key", "alt+space", "sleep", "0.5"]);
+        let moved = agent.0.call("mouse_move", json!({ "ref": document }));
+        moved.is_error
     });
     assert_eq!(
         agent.status("keyboard_press", json!({ "ref": document, "key": "c" })),

@@ -242,7 +242,9 @@ fn a_target_must_be_the_only_one_in_a_long_table_too() {
     };
     let opened = click(r#"name = "Open", within = "Item 64""#).exits(0);
     assert!(opened.stdout.contains("Did row 64."), "{}", opened.stdout);
-    for ambiguous in [r#"name = "Export""#, r#"name = "Flag", within = "Parcels""#] {
-        click(ambiguous).exits(1).says("2 elements are");
-    }
+    click(r#"name = "Export""#).exits(1).says("2 elements are");
+    // The caption stands over both rows, though the markup of only one has its word.
+    click(r#"name = "Flag", within = "Parcels""#)
+        .exits(1)
+        .says("nothing on the page is");
 }
