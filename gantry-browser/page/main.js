@@ -3,7 +3,7 @@ import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
 import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef, searchRef, suggestion } from './choose.js';
-import { boxOf, focused, queryDeep, roomy } from './dom.js';
+import { boxOf, focused, queryDeep, roomy, rootOf } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
@@ -51,12 +51,15 @@ function aimAt(id, needs) {
  */
 function secretBoxes(secrets) {
   const wanted = secrets.map(essence).filter((secret) => secret.length >= 4);
-  const shows = (/** @type {string} */ text) => wanted.some((secret) => essence(text).includes(secret));
+  const shows = (/** @type {string} */ text) => text !== '' && wanted.some((secret) => essence(text).includes(secret));
   const ownText = (/** @type {Element} */ element) =>
     [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
   const revealed = queryDeep('input').filter((input) => isPassword(input) && input.matches('[type=text]'));
   if (!wanted.length && !typedSecrets.size) return revealed.map(boxOf);
-  const holders = queryDeep('*').filter((element) => secretIn(element) || shows(rawValue(element) || ownText(element)));
+  const all = queryDeep('*');
+  const isInText = [document.documentElement, ...all.map(rootOf)].some((root) => root && shows(root.textContent));
+  const textOf = (/** @type {Element} */ element) => rawValue(element) || (isInText ? ownText(element) : '');
+  const holders = all.filter((element) => secretIn(element) || shows(textOf(element)));
   return [...revealed, ...holders].map(boxOf).filter(roomy);
 }
 

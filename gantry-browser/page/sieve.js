@@ -2,7 +2,7 @@
 import { cameLate, shadows } from './bridge.js';
 import { childrenOf } from './dom.js';
 import { sheets } from './styles.js';
-import { essence } from './text.js';
+import { drawn } from './text.js';
 
 const LONG_RUN = 60;
 const LISTS = 'tbody, ul, ol';
@@ -12,7 +12,10 @@ const HOLDS_MORE = 'input:not([type=checkbox], [type=radio]), select, textarea, 
 const NAMED_ELSEWHERE = 'input, button[id], [role], [contenteditable]';
 
 /** @param {string} text */
-const wordsOf = (text) => text.split(/[^\p{L}\p{N}]+/u).map(essence);
+const plainly = (text) => drawn(text).normalize('NFKD').toLowerCase();
+
+/** @param {string} text */
+const wordsOf = (text) => plainly(text).split(/[^\p{L}\p{N}]+/u);
 
 export class WordSieve {
   /**
@@ -40,7 +43,7 @@ export class WordSieve {
     )
       return children;
     const markups = children.map((child) => (this.thorough && child instanceof Element ? child.outerHTML : ''));
-    const texts = children.map((child, at) => essence(child.textContent + markups[at]));
+    const texts = children.map((child, at) => plainly(child.textContent + markups[at]));
     const having = (/** @type {string[]} */ words) => texts.map((text) => words.every((word) => text.includes(word)));
     const rows = this.within && isList ? having(this.within) : [];
     const byRow = rows.includes(true);
