@@ -1,5 +1,5 @@
-// What scrolls, and how far.
-import { heightOf, widthOf } from './dom.js';
+// What clips, what scrolls, and how far.
+import { heightOf, overlap, roomy, widthOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -40,4 +40,45 @@ export function reachOf(scroller, box) {
     box.left - scroller.scrollLeft - (style.direction === 'rtl' || style.flexDirection === 'row-reverse' ? spare.x : 0);
   const top = box.top - scroller.scrollTop - (style.flexDirection === 'column-reverse' ? spare.y : 0);
   return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
+}
+
+const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
+
+/**
+ * Narrows the clips in `setting` by the element's overflow.
+ * @param {Element} element
+ * @param {CSSStyleDeclaration} style
+ * @param {Box} box
+ * @param {import('./scan.js').Setting} setting
+ * @param {boolean} whole What scrolling can bring in counts as shown.
+ * @returns {boolean} Whether the element scrolls.
+ */
+export function confine(element, style, box, setting, whole) {
+  let scrolls = false;
+  if (style.overflow === 'visible') {
+    const { contain } = style;
+    if (contain !== 'none' && /paint|strict|content/.test(contain)) setting.clip = overlap(setting.clip, box);
+  } else if (!scrollsViewport(element)) {
+    const axes = scrollAxes(element, style);
+    scrolls = axes.x || axes.y;
+    const across = style.overflowX === 'visible' ? EVERYWHERE : box;
+    const down = style.overflowY === 'visible' ? EVERYWHERE : box;
+    const clip = overlap(setting.clip, {
+      left: across.left,
+      right: across.right,
+      top: down.top,
+      bottom: down.bottom,
+    });
+    if (whole && scrolls && roomy(clip)) {
+      const reach = reachOf(element, box);
+      if (axes.x) Object.assign(clip, { left: reach.left, right: reach.right });
+      if (axes.y) Object.assign(clip, { top: reach.top, bottom: reach.bottom });
+    }
+    setting.clip = clip;
+  }
+  const moved = style.transform !== 'none';
+  if (moved && new DOMMatrix(style.transform).m33 < 0) setting.flipped = !setting.flipped;
+  if (moved) Object.assign(setting, { fixedClip: setting.clip, layer: element });
+  if (moved || setting.layer === element) setting.absoluteClip = setting.clip;
+  return scrolls;
 }

@@ -7,7 +7,7 @@ import { Lettering, textBox } from './lettering.js';
 import { suspect } from './closed.js';
 import { listening } from './bridge.js';
 import { areaOf, boxOf, childrenOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
-import { isPageLocked, reachOf, scrollAxes, scrollsViewport } from './layout.js';
+import { confine, isPageLocked, reachOf } from './layout.js';
 import {
   FAINTEST,
   blend,
@@ -76,7 +76,6 @@ const INLINE_LISTENERS = '[onclick], [ondblclick], [onmousedown], [onmouseup], [
 const MARKED = `${INLINE_LISTENERS}, [role], [contenteditable], [draggable], [tabindex], [title], [aria-label], [aria-labelledby], [aria-hidden]`;
 const WRAPPERS = wordSet('div span p code pre b i em strong small sup ul ol dl dt dd section nav main tbody');
 const GRIPS = /^(?:grab|move|\w+-resize)$/;
-const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /**
  * Whether a control that shows no text has nothing but that text to be seen by.
@@ -184,7 +183,7 @@ class Scan {
     const setting = { ...base, clip, opacity, layer: position === 'static' ? base.layer : element };
     setting.shadowed = outer.shadowed;
     if (cut) setting.absoluteClip = setting.fixedClip = clip;
-    const scrolls = !inline && this.confine(element, style, box, setting);
+    const scrolls = !inline && confine(element, style, box, setting, this.whole);
     if (setting.flipped && style.backfaceVisibility === 'hidden') return;
     const fill = rgba(style.backgroundColor);
     if (fill[3] > 0) setting.backdrop = blend(fill, base.backdrop);
@@ -260,44 +259,6 @@ class Scan {
    */
   hasDrawnChild(element, clip) {
     return [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
-  }
-
-  /**
-   * Narrows the clips in `setting` by the element's overflow.
-   * @param {Element} element
-   * @param {CSSStyleDeclaration} style
-   * @param {Box} box
-   * @param {Setting} setting
-   * @returns {boolean} Whether the element scrolls.
-   */
-  confine(element, style, box, setting) {
-    let scrolls = false;
-    if (style.overflow === 'visible') {
-      const { contain } = style;
-      if (contain !== 'none' && /paint|strict|content/.test(contain)) setting.clip = overlap(setting.clip, box);
-    } else if (!scrollsViewport(element)) {
-      const axes = scrollAxes(element, style);
-      scrolls = axes.x || axes.y;
-      const across = style.overflowX === 'visible' ? EVERYWHERE : box;
-      const down = style.overflowY === 'visible' ? EVERYWHERE : box;
-      const clip = overlap(setting.clip, {
-        left: across.left,
-        right: across.right,
-        top: down.top,
-        bottom: down.bottom,
-      });
-      if (this.whole && scrolls && roomy(clip)) {
-        const reach = reachOf(element, box);
-        if (axes.x) Object.assign(clip, { left: reach.left, right: reach.right });
-        if (axes.y) Object.assign(clip, { top: reach.top, bottom: reach.bottom });
-      }
-      setting.clip = clip;
-    }
-    const moved = style.transform !== 'none';
-    if (moved && new DOMMatrix(style.transform).m33 < 0) setting.flipped = !setting.flipped;
-    if (moved) Object.assign(setting, { fixedClip: setting.clip, layer: element });
-    if (moved || setting.layer === element) setting.absoluteClip = setting.clip;
-    return scrolls;
   }
 
   /**
