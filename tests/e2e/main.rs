@@ -1,6 +1,7 @@
 //! Every end-to-end test, in one binary so that it links once.
 
 mod browser;
+mod command;
 mod compiled;
 mod cpu_alert;
 #[cfg(all(feature = "desktop", target_os = "linux"))]

@@ -4,6 +4,7 @@ use axum::response::Html;
 use axum::routing::get;
 use gantry_runtime::testing::find_ref;
 use gantry_runtime::{Content, GantryEngine, Session, spec};
+use gantry_tests::loopback::Loopback;
 use serde_json::{Value, json};
 
 const SHOP: &str = "<title>Shop</title><button onclick=\"document.title = 'Shop (1)'\">Add</button>
@@ -13,7 +14,7 @@ const SLOW: &str = "<title>Slow</title><button>Go</button><input aria-label=Note
 
 struct Browser {
     session: Session,
-    origin: String,
+    site: Loopback,
 }
 
 impl Browser {
@@ -27,9 +28,8 @@ impl Browser {
                 get(async || Html("<title>Advert</title><button>Buy</button>")),
             )
             .route("/never", get(std::future::pending::<()>));
-        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let origin = format!("http://{}", listener.local_addr().unwrap());
-        tokio::spawn(axum::serve(listener, site).into_future());
+        let site = Loopback::serve(site);
+        let origin = &site.origin;
         let text = format!(
             "[agent]\nname = 'tabs'\n[perception.page]\nkind = 'web_page'\nurl = '{origin}{path}'\n\
              [tools.lenses]\n[tools.browser]\nweb_page = 'page'\n{extra}"
@@ -37,7 +37,7 @@ impl Browser {
         let definition = spec::check_text(&text, "tabs.toml").unwrap().definition;
         Self {
             session: GantryEngine::new(definition).session().await.unwrap(),
-            origin,
+            site,
         }
     }
 
@@ -138,7 +138,7 @@ async fn a_loading_page_takes_a_click_in_view_and_a_navigation_but_no_keys() {
         browser
             .call(
                 "browser_navigate",
-                json!({ "url": format!("{}/slow", browser.origin) })
+                json!({ "url": format!("{}/slow", browser.site.origin) })
             )
             .await["ok"],
         true
@@ -159,7 +159,7 @@ async fn a_loading_page_takes_a_click_in_view_and_a_navigation_but_no_keys() {
         browser
             .call(
                 "browser_navigate",
-                json!({ "url": format!("{}/shop", browser.origin) })
+                json!({ "url": format!("{}/shop", browser.site.origin) })
             )
             .await["ok"],
         true

@@ -10,6 +10,7 @@ use std::sync::Mutex;
 use tempfile::TempDir;
 
 use crate::eventually;
+use crate::processes::signal;
 
 /// The desktop. Its methods panic when a program is missing.
 pub struct TestDesktop {
@@ -210,16 +211,8 @@ impl TestDesktop {
 impl App {
     /// Sends it a signal, such as `STOP`.
     pub fn signal(&self, name: &str) {
-        signal(name, &self.pid.to_string());
+        signal(name, [self.pid]);
     }
-}
-
-fn signal(name: &str, target: &str) {
-    // It may have ended already.
-    _ = Command::new("sh")
-        .args(["-c", r#"kill -s "$0" -- "$1""#, name, target])
-        .stderr(Stdio::null())
-        .status();
 }
 
 impl Drop for TestDesktop {
@@ -232,7 +225,7 @@ impl Drop for TestDesktop {
             // The X server, which came first, must remove its socket.
             signal(
                 if place == 0 { "TERM" } else { "KILL" },
-                &format!("-{}", child.id()),
+                [format!("-{}", child.id())],
             );
             _ = child.wait();
         }

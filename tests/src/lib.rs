@@ -3,11 +3,14 @@
 pub mod counter;
 #[cfg(target_os = "linux")]
 pub mod desktop;
+pub mod loopback;
 pub mod mcp;
 pub mod oracle;
 pub mod orders;
+pub mod processes;
 pub mod site;
 pub mod stand_in;
+pub mod terminal;
 mod waiting;
 pub mod workbench;
 

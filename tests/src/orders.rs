@@ -1,6 +1,6 @@
 //! The demo's agent, aimed at a shop of the test's own, and a stand-in model that can do its task.
 
-use gantry_runtime::testing::{current_view, find_ref};
+use gantry_runtime::testing::find_ref;
 use serde_json::{Value, json};
 
 use crate::stand_in::{Answer, Conversation};
@@ -16,14 +16,16 @@ pub const INPUTS: [&str; 3] = [
     "--input=quantity=250",
 ];
 
-/// The demo's definition, for the shop at `url`.
+/// The demo's definition, with its shop moved to `url`.
 pub fn definition(url: &str) -> String {
-    include_str!("../../agents/orders.toml").replace("http://127.0.0.1:27615", url)
+    let text = include_str!("../../agents/orders.toml");
+    let own = text.split('"').find(|value| value.starts_with("http://"));
+    text.replace(own.expect("the definition names its shop"), url)
 }
 
 /// Does the task of [`INPUTS`], knowing nothing but the text that it is sent.
 pub fn clerk(seen: &Conversation) -> Answer {
-    let view = current_view(&seen.texts().collect::<Vec<_>>().join("\n"));
+    let view = seen.view();
     let on = |shown: &str, role: &str, name: &str, mut arguments: Value| {
         arguments["ref"] = find_ref(shown, role, name).into();
         arguments
@@ -38,12 +40,11 @@ pub fn clerk(seen: &Conversation) -> Answer {
                 .unwrap_or("none"),
         )
     } else if view.contains("Sign in") {
-        Answer::call(
-            "browser_type",
-            fill("textbox", "Email", "clerk@example.com"),
-        )
-        .and_call("browser_type", fill("textbox", "Password", "{{password}}"))
-        .and_call("browser_click", button("Sign in"))
+        let mut words = seen.instructions.split([' ', ',']);
+        let email = words.find(|word| word.contains('@')).unwrap_or_default();
+        Answer::call("browser_type", fill("textbox", "Email", email))
+            .and_call("browser_type", fill("textbox", "Password", "{{password}}"))
+            .and_call("browser_click", button("Sign in"))
     } else if view.contains("Place order") {
         Answer::call(
             "browser_select",

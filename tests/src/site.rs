@@ -1,4 +1,4 @@
-//! A loopback web server for the browser's tests and benchmarks.
+//! A loopback web server for the browser's tests.
 //!
 //! Besides the files of a folder, it answers:
 //! - `/report?case=&result=&why=`, by which a page gives its verdict;
@@ -16,7 +16,9 @@ use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::http::{HeaderMap, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
-use tokio::sync::{oneshot, watch};
+use tokio::sync::watch;
+
+use crate::loopback::Loopback;
 
 #[derive(Default)]
 struct Records {
@@ -42,7 +44,7 @@ pub struct Site {
     /// `http://127.0.0.1:PORT`.
     pub origin: String,
     shared: Arc<Shared>,
-    _stop: oneshot::Sender<()>,
+    _server: Loopback,
 }
 
 impl Site {
@@ -58,29 +60,15 @@ impl Site {
 
     /// Serves the files under `root`.
     pub fn serving(root: PathBuf) -> Self {
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a free port");
-        listener.set_nonblocking(true).expect("a socket");
-        let origin = format!("http://{}", listener.local_addr().expect("an address"));
         let shared = Arc::new(Shared {
             root,
             records: Mutex::default(),
         });
-        let router = Router::new().fallback(answer).with_state(shared.clone());
-        let (stop, stopped) = oneshot::channel();
-        std::thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build();
-            runtime.expect("a runtime").block_on(async {
-                let listener = tokio::net::TcpListener::from_std(listener).expect("a socket");
-                tokio::spawn(axum::serve(listener, router).into_future());
-                _ = stopped.await;
-            });
-        });
+        let server = Loopback::serve(Router::new().fallback(answer).with_state(shared.clone()));
         Self {
-            origin,
+            origin: server.origin.clone(),
             shared,
-            _stop: stop,
+            _server: server,
         }
     }
 

@@ -1,4 +1,4 @@
-//! A made-up machine for the shell, file and MCP tools, which are called through `gantry mcp`.
+//! A made-up machine for the `gantry` command to run in.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -174,18 +174,4 @@ impl Served {
         self.0
             .notify("notifications/cancelled", json!({"requestId": id}));
     }
-}
-
-/// The processes that have `argument` among their arguments, on Linux.
-pub fn processes_with(argument: &str) -> Vec<u32> {
-    let entries = std::fs::read_dir("/proc").expect("Linux").flatten();
-    let matching = entries.filter(|entry| {
-        let arguments = std::fs::read(entry.path().join("cmdline")).unwrap_or_default();
-        arguments
-            .split(|&byte| byte == 0)
-            .any(|found| found == argument.as_bytes())
-    });
-    matching
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .collect()
 }

@@ -1,38 +1,24 @@
 //! Starting, attaching, crashing and ending.
 #![cfg(target_os = "linux")]
 
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use gantry_tests::eventually;
+use gantry_tests::processes::{Process, signal};
 use gantry_tests::site::Site;
 use gantry_tests::workbench::Workbench;
 use serde_json::json;
 
 use super::{Driver, assert_has, assert_lacks, tables, workbench};
+use crate::command::gantry;
 
 /// The processes whose command line names the workbench's own temporary folder, with that line.
 fn chromium_of(bench: &Workbench) -> Vec<(u32, String)> {
     let folder = bench.path("../tmp").display().to_string();
-    let processes = std::fs::read_dir("/proc")
-        .unwrap()
-        .flatten()
-        .filter_map(|entry| {
-            let line = std::fs::read_to_string(entry.path().join("cmdline")).ok()?;
-            Some((
-                entry.file_name().to_str()?.parse().ok()?,
-                line.replace('\0', " "),
-            ))
-        });
-    processes
+    Process::all()
+        .map(|process| (process.0, process.command_line()))
         .filter(|(_, line)| line.contains(&folder))
         .collect()
-}
-
-fn signal(name: &str, pid: u32) {
-    Command::new("sh")
-        .args(["-c", &format!("kill -{name} {pid}")])
-        .status()
-        .unwrap();
 }
 
 fn kill_chromium(bench: &Workbench, which: impl Fn(&str) -> bool) {
@@ -41,7 +27,7 @@ fn kill_chromium(bench: &Workbench, which: impl Fn(&str) -> bool) {
         .filter(|(_, line)| which(line))
         .collect();
     assert!(!victims.is_empty());
-    victims.iter().for_each(|(pid, _)| signal("KILL", *pid));
+    signal("KILL", victims.iter().map(|(pid, _)| pid));
 }
 
 #[test]
@@ -60,7 +46,7 @@ fn nothing_outlives_an_exit_a_ctrl_c_or_a_kill() {
         );
         ending
             .into_iter()
-            .for_each(|name| signal(name, driver.0.pid()));
+            .for_each(|name| signal(name, [driver.0.pid()]));
         drop(driver);
         let leftovers = || std::fs::read_dir(bench.path("../tmp")).unwrap().count();
         assert!(ending == Some("KILL") || leftovers() == 0, "{ending:?}");
@@ -136,16 +122,11 @@ fn a_profile_keeps_sign_ins_and_a_batch_starts_each_row_from_a_copy() {
     let steps = "[[steps]]\ntool = \"browser_type\"\ntarget = { name = \"Row\" }\nargs = { text = \"{row}\" }\n[[steps]]\ntool = \"browser_press\"\nargs = { key = \"Tab\" }";
     bench.write("f.toml", format!("version = 1\n{steps}"));
     bench.write("rows.csv", "row\na\nb\nc\nd\n");
-    let batch = bench
-        .gantry()
-        .args(["batch", "agent.toml", "rows.csv", "--concurrency", "2"])
-        .output()
-        .unwrap();
-    assert!(
-        batch.status.success(),
-        "{}",
-        String::from_utf8_lossy(&batch.stderr)
-    );
+    gantry(
+        &bench,
+        &["batch", "agent.toml", "rows.csv", "--concurrency", "2"],
+    )
+    .exits(0);
     let mut seen: Vec<_> = site
         .requests()
         .into_iter()
@@ -166,7 +147,7 @@ fn an_attached_browser_is_used_as_it_is_and_left_running() {
     struct Running(std::process::Child);
     impl Drop for Running {
         fn drop(&mut self) {
-            signal("TERM", self.0.id());
+            signal("TERM", [self.0.id()]);
             _ = self.0.wait();
         }
     }

@@ -10,9 +10,7 @@ use gantry_tests::mcp::{McpClient, Reply};
 use gantry_tests::workbench::Workbench;
 use serde_json::{Value, json};
 
-fn workbench() -> Workbench {
-    Workbench::new(env!("CARGO_BIN_EXE_gantry-under-test"))
-}
+use crate::command::workbench;
 
 /// The tables of a browser agent, with more keys for its page.
 fn tables(page: &str) -> String {

@@ -164,6 +164,10 @@ fn play_share(share: usize) {
     pages.sort();
     assert!(pages.len() > SHARES);
     let (site, bench, only) = (Site::start(), workbench(), std::env::var("CASE").ok());
+    if let Some(only) = &only {
+        let page = Site::pages().join(format!("{only}.html"));
+        assert!(pages.contains(&page), "there is no case {only}");
+    }
     let (mut driver, mut failures, mut played) = (None, Vec::new(), Vec::new());
     for page in pages.iter().skip(share).step_by(SHARES) {
         let name = page.file_stem().unwrap().to_str().unwrap();

@@ -11,6 +11,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use crate::command::{GANTRY, Ran, run};
+
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
 }
@@ -32,24 +34,7 @@ fn files_below(folder: &Path, extension: &str) -> Vec<PathBuf> {
     files
 }
 
-struct Ran {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-fn run(command: &mut Command) -> Ran {
-    let output = command.output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    Ran {
-        status: output.status.code().unwrap(),
-        stdout: text(output.stdout),
-        stderr: text(output.stderr),
-    }
-}
-
+/// The command, in a folder of the test's choosing.
 fn gantry(folder: &Path, arguments: &[&str]) -> Ran {
-    run(Command::new(env!("CARGO_BIN_EXE_gantry-under-test"))
-        .current_dir(folder)
-        .args(arguments))
+    run(Command::new(GANTRY).current_dir(folder).args(arguments))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use gantry_tests::loopback::Loopback;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 
 use super::*;
@@ -17,20 +18,13 @@ fn run(
     let model = StandIn::new(Format::Anthropic, policy).start();
     let file = desktop.folder().join("example.toml");
     std::fs::write(&file, definition).unwrap();
-    let choice = format!("anthropic:stand-in@{}", model.base_url());
     let mut command = desktop.command(GANTRY);
     command
         .env("ANTHROPIC_API_KEY", "stand-in-key")
         .arg("run")
         .arg(file)
-        .args(["--json", "--model", &choice]);
-    let output = command.args(arguments).output().unwrap();
-    assert!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    serde_json::from_slice(&output.stdout).unwrap()
+        .args(["--json", "--model", &model.choice()]);
+    crate::command::run(command.args(arguments)).exits(0).json()
 }
 
 fn write_and_save(text: &str) -> Answer {
@@ -48,7 +42,7 @@ fn the_editor_agent_edits_and_saves_and_its_recorded_flow_does_it_again() {
     let definition = include_str!("../../../agents/text_editor.toml");
     let arguments = ["--input", "line=Café 世界", "--record", "save.flow.toml"];
     let outcome = run(&desktop, definition, &arguments, |conversation| {
-        let shown = conversation.texts().collect::<Vec<_>>().join("\n");
+        let shown = conversation.shown();
         let click = |name| {
             Answer::call(
                 "mouse_click",
@@ -83,8 +77,8 @@ fn the_editor_agent_edits_and_saves_and_its_recorded_flow_does_it_again() {
     );
 }
 
-#[tokio::test(flavor = "multi_thread")]
-async fn the_dashboard_agent_waits_for_an_incident_and_logs_it() {
+#[test]
+fn the_dashboard_agent_waits_for_an_incident_and_logs_it() {
     const PAGE: &str = "<title>Status</title><h1>All well</h1><script>
         setInterval(async () => document.querySelector('h1').textContent = await (await fetch('/status')).text(), 200)
         </script>";
@@ -100,14 +94,12 @@ async fn the_dashboard_agent_waits_for_an_incident_and_logs_it() {
     let site = axum::Router::new()
         .route("/", axum::routing::get(async || axum::response::Html(PAGE)))
         .route("/status", axum::routing::get(status));
-    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
-    tokio::spawn(axum::serve(listener, site).into_future());
+    let site = Loopback::serve(site);
 
     let desktop = desktop();
     desktop.open("incidents.txt");
-    let definition =
-        include_str!("../../../agents/dashboard_watch.toml").replace("http://localhost:3000", &url);
+    let definition = include_str!("../../../agents/dashboard_watch.toml")
+        .replace("http://localhost:3000", &site.origin);
     let outcome = run(&desktop, &definition, &[], move |conversation| {
         let news = conversation.latest();
         if news.contains("Pressed ctrl+s") {

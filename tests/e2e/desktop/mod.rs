@@ -14,7 +14,8 @@ use gantry_tests::eventually;
 use gantry_tests::mcp::{McpClient, Reply};
 use serde_json::{Value, json};
 
-const GANTRY: &str = env!("CARGO_BIN_EXE_gantry-under-test");
+use crate::command::GANTRY;
+
 const SCREEN: &str = "[perception.screen]\nkind = 'desktop_screen'\n";
 const EDITOR: &str = "[perception.editor]\nkind = 'desktop_ax_tree'\napp_name = 'mousepad'\n";
 const FOCUSED: &str = "[perception.app]\nkind = 'desktop_ax_tree'\n";

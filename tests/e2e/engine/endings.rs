@@ -1,10 +1,9 @@
 //! Every way that a run can end without an answer.
 
-use std::time::Duration;
-
+use futures_util::StreamExt as _;
 use gantry_runtime::testing::{ScriptedModel, calls};
 use gantry_runtime::{
-    CancellationToken, EventKind, Job, ModelError, Reply, Stop, Unfinished, Usage,
+    CancellationToken, Event, EventKind, Job, ModelError, Reply, Stop, Unfinished, Usage,
 };
 use gantry_tests::counter::{BOARD, Counters};
 use serde_json::{Value, json};
@@ -136,12 +135,13 @@ async fn cancelling_or_dropping_a_run_closes_its_parts() {
         (Err(Unfinished::Cancelled), 2)
     );
 
-    let engine = counters.engine(BOARD).model(hangs());
-    assert!(
-        tokio::time::timeout(Duration::from_millis(50), engine.run(Job::new()))
-            .await
-            .is_err()
-    );
+    let mut engine = counters.engine(BOARD).model(hangs());
+    let calling = |event: Event| async move { matches!(event.kind, EventKind::Calling { .. }) };
+    let hung = engine.events().any(calling);
+    tokio::select! {
+        outcome = engine.run(Job::new()) => panic!("it ended: {outcome:?}"),
+        _ = hung => {}
+    }
     tokio::task::yield_now().await;
     assert_eq!(counters.closes(), 4);
 }

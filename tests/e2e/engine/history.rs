@@ -71,7 +71,7 @@ async fn any_window_calls_and_faults_give_requests_that_are_accepted_and_true() 
         let (world, found, mut choices, mut asked) =
             (counters.clone(), Arc::clone(&faults), random.fork(), 0);
         let server = StandIn::new(format, move |seen: &Conversation| {
-            let shown = seen.texts().collect::<Vec<_>>().join("\n");
+            let shown = seen.shown();
             let checks = [
                 (shown.starts_with("Count."), "the task is gone"),
                 (

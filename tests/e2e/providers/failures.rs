@@ -185,8 +185,7 @@ async fn the_key_follows_no_redirect_and_shows_in_no_error() {
             client,
             ..Talk::new(&server.config())
         };
-        let path = ["/v1/messages", "/responses", "/chat/completions"][format as usize];
-        server.inject(http(307, "location", &(elsewhere.base_url() + path), ""));
+        server.inject(http(307, "location", &elsewhere.endpoint(), ""));
         server.inject(http(
             401,
             "x-any",

@@ -5,13 +5,10 @@ mod live;
 mod replies;
 mod strictness;
 
-use std::io::Cursor;
-
 use gantry_runtime::providers::ModelClient;
-use gantry_runtime::{
-    Content, Image, Model, ModelError, Reply, Request, ToolResult, ToolSpec, Turn,
-};
+use gantry_runtime::{Content, Model, ModelError, Reply, Request, ToolResult, ToolSpec, Turn};
 use gantry_spec::ModelConfig;
+use gantry_tests::counter::square;
 use gantry_tests::stand_in::Answer;
 use serde_json::json;
 
@@ -89,11 +86,7 @@ fn text(text: &str) -> Content {
 }
 
 fn picture() -> Content {
-    let mut png = Cursor::new(Vec::new());
-    image::RgbImage::new(2, 1)
-        .write_to(&mut png, image::ImageFormat::Png)
-        .unwrap();
-    Content::Image(Image::new(png.into_inner()).unwrap())
+    Content::Image(square(2, 0))
 }
 
 fn weather(city: &str) -> Answer {

@@ -15,14 +15,13 @@ async fn refusal(format: Format, spoil: impl Fn(&mut Value)) -> String {
     }
     let mut body = talk.client.wire_body(&talk.request());
     spoil(&mut body);
-    let path = ["/v1/messages", "/responses", "/chat/completions"][format as usize];
     let client = reqwest::Client::builder()
         .no_proxy()
         .tls_certs_only([])
         .build()
         .unwrap();
     let request = client
-        .post(server.base_url() + path)
+        .post(server.endpoint())
         .bearer_auth("key")
         .header("anthropic-version", "2026-10-21");
     request.json(&body).send().await.unwrap();

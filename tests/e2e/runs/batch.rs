@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::process::Stdio;
 
 use gantry_tests::eventually;
+use gantry_tests::processes::signal;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 use serde_json::{Value, json};
 
@@ -138,7 +139,7 @@ fn ctrl_c_finishes_the_rows_that_have_started() {
     eventually("the first row runs", || bench.read("effects").is_some());
     gantry(&bench, &arguments).exits(1).says("is in use");
 
-    bench.sh(&format!("kill -INT {}", batch.id()));
+    signal("INT", [batch.id()]);
     eventually("the signal arrives", || {
         bench.read("log").unwrap().contains("Finishing the rows")
     });

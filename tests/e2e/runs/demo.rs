@@ -40,7 +40,7 @@ fn a_model_places_the_order_through_each_wire_format() {
         let transcript = Arc::new(Mutex::new(String::new()));
         let kept = Arc::clone(&transcript);
         let model = StandIn::new(format, move |seen: &Conversation| {
-            *kept.lock().unwrap() = seen.texts().collect::<Vec<_>>().join("\n");
+            *kept.lock().unwrap() = seen.shown();
             clerk(seen)
         })
         .start();

@@ -4,7 +4,6 @@ use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
 use std::process::{Child, Stdio};
 
-use gantry_runtime::testing::current_view;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 use gantry_tests::workbench::Workbench;
 use gantry_view::ref_of;
@@ -108,7 +107,7 @@ fn librarian(seen: &Conversation) -> Answer {
         ("type", r#"spinbutton column="Copies""#, "12"),
         ("click", r#"button "Save""#, ""),
     ];
-    let view = current_view(&seen.texts().collect::<Vec<_>>().join("\n"));
+    let view = seen.view();
     let Some(&(tool, target, text)) = CHOICES.get(seen.replies()) else {
         return Answer::text("Frankenstein");
     };

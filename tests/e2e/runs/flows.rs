@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 
 use axum::response::Html;
-use gantry_runtime::testing::{current_view, find_ref};
+use gantry_runtime::testing::find_ref;
+use gantry_tests::loopback::Loopback;
 use gantry_tests::orders::clerk;
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
 use serde_json::json;
@@ -61,7 +62,7 @@ fn parcels(layout: &str, names: [&str; 3], button: &str, code: u32) -> String {
 
 /// Clicks the button of Oslo's row, whatever it is called, and answers with the code.
 fn releaser(seen: &Conversation) -> Answer {
-    let view = current_view(&seen.texts().collect::<Vec<_>>().join("\n"));
+    let view = seen.view();
     if let Some((_, code)) = view.split_once("code ") {
         return Answer::text(&code[..4]);
     }
@@ -84,13 +85,10 @@ fn a_flow_survives_a_new_layout_and_heals_after_a_rename() {
         "Release",
         4711,
     )));
-    let (served, runtime) = (Arc::clone(&page), tokio::runtime::Runtime::new().unwrap());
-    let listener = runtime
-        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-        .unwrap();
-    let url = format!("http://{}", listener.local_addr().unwrap());
+    let served = Arc::clone(&page);
     let site = axum::Router::new().fallback(async move || Html(served.lock().unwrap().clone()));
-    runtime.spawn(axum::serve(listener, site).into_future());
+    let site = Loopback::serve(site);
+    let url = &site.origin;
 
     let (bench, model) = (
         workbench(),

@@ -5,15 +5,17 @@ use std::os::unix::fs::PermissionsExt as _;
 use std::process::{Child, Stdio};
 use std::time::Duration;
 
-use gantry_runtime::EventKind;
 use gantry_runtime::journal::StoredRun;
+use gantry_runtime::{Event, EventKind};
 use gantry_tests::eventually;
 use gantry_tests::orders::clerk;
+use gantry_tests::processes::signal;
 use gantry_tests::stand_in::{Answer, Conversation, Entry, Fault, Format, StandIn};
 use gantry_tests::workbench::Workbench;
 use serde_json::json;
 
 use super::{Ran, SHELL, gantry, journal, order_desk, place_order, workbench};
+use crate::command::GANTRY;
 
 /// Appends each number below `count` to the file `effects`, one a turn, never trying one twice.
 fn appender(format: Format, count: usize) -> StandIn {
@@ -39,6 +41,12 @@ fn bench_for(model: &StandIn, keys: &str) -> Workbench {
         model.model_table()
     ));
     bench
+}
+
+/// What the latest run's journal holds.
+fn events(bench: &Workbench) -> Vec<Event> {
+    let run = StoredRun::read(journal(bench).parent().unwrap());
+    run.unwrap().events
 }
 
 fn spawn(bench: &Workbench, arguments: &[&str]) -> Child {
@@ -77,9 +85,7 @@ fn killed_at_fifty_points_a_run_repeats_no_effect_and_loses_no_record() {
             "it ended by itself at kill {kill}"
         );
 
-        let events = StoredRun::read(journal(&bench).parent().unwrap())
-            .unwrap()
-            .events;
+        let events = events(&bench);
         assert!(events.starts_with(&before), "kill {kill} lost a record");
         before = events;
     }
@@ -95,9 +101,7 @@ fn killed_at_fifty_points_a_run_repeats_no_effect_and_loses_no_record() {
         .lines()
         .map(|line| line.parse().unwrap())
         .collect();
-    let events = StoredRun::read(journal(&bench).parent().unwrap())
-        .unwrap()
-        .events;
+    let events = events(&bench);
     let results = events.iter().filter_map(|event| match &event.kind {
         EventKind::Called { result, .. } => Some(result),
         _ => None,
@@ -196,7 +200,7 @@ fn a_run_is_held_by_one_process_and_ctrl_c_leaves_it_resumable() {
     eventually("the command runs", || bench.read("effects").is_some());
     gantry(&bench, &["resume"]).exits(1).says("is in use");
 
-    bench.sh(&format!("kill -INT {}", run.id()));
+    signal("INT", [run.id()]);
     Ran::from(run.wait_with_output().unwrap())
         .exits(1)
         .says("the run was cancelled");
@@ -210,17 +214,10 @@ fn a_full_disk_stops_the_run_before_the_next_action() {
     let bench = bench_for(&model, "");
     let limited = "trap '' XFSZ; ulimit -f 24; exec \"$0\" run agent.toml --json";
     let mut command = bench.command("/bin/sh");
-    let ran = Ran::from(
-        command
-            .args(["-c", limited, env!("CARGO_BIN_EXE_gantry-under-test")])
-            .output()
-            .unwrap(),
-    );
+    let ran = Ran::from(command.args(["-c", limited, GANTRY]).output().unwrap());
     assert_eq!(ran.exits(1).json()["status"], "journal_error");
 
-    let events = StoredRun::read(journal(&bench).parent().unwrap())
-        .unwrap()
-        .events;
+    let events = events(&bench);
     let intents = events
         .iter()
         .filter(|event| matches!(event.kind, EventKind::Calling { .. }))

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use axum::body::Bytes;
+use gantry_tests::loopback::Loopback;
 use gantry_tests::stand_in::{Answer, Format, StandIn};
 use serde_json::json;
 
@@ -10,26 +11,17 @@ use super::{SHELL, gantry, workbench};
 
 #[test]
 fn spans_follow_the_genai_conventions_and_hold_no_content() {
-    let (received, runtime) = (
-        Arc::new(Mutex::new(Vec::new())),
-        tokio::runtime::Runtime::new().unwrap(),
-    );
-    let listener = runtime
-        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-        .unwrap();
-    let endpoint = format!("http://{}", listener.local_addr().unwrap());
+    let received = Arc::new(Mutex::new(Vec::new()));
     let sink = Arc::clone(&received);
     let collect = axum::routing::post(async move |body: Bytes| sink.lock().unwrap().extend(body));
-    runtime.spawn(
-        axum::serve(listener, axum::Router::new().route("/v1/traces", collect)).into_future(),
-    );
+    let collector = Loopback::serve(axum::Router::new().route("/v1/traces", collect));
 
     let answers = [
         Answer::call("shell_run", json!({ "command": "echo private-words" })),
         Answer::text("private-words"),
     ];
     let model = StandIn::scripted(Format::Anthropic, answers).start();
-    let bench = workbench().env("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint);
+    let bench = workbench().env("OTEL_EXPORTER_OTLP_ENDPOINT", &collector.origin);
     bench.define(&format!("{SHELL}{}", model.model_table()));
     gantry(&bench, &["run", "agent.toml", "private-words"]).exits(0);
 

@@ -1,9 +1,10 @@
 //! `agents/coder.toml` repairs a small repository.
 
 use gantry_tests::stand_in::{Answer, Conversation, Format, StandIn};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::bench;
+use crate::command::gantry;
 
 const LIBRARY: &str = "def mean(values):\n    return sum(values) / (len(values) - 1)\n";
 const TEST: &str = "import unittest\nfrom stats import mean\n\n\
@@ -38,7 +39,7 @@ fn it_repairs_a_failing_test() {
     let server = StandIn::new(Format::Anthropic, repair).start();
 
     let definition = concat!(env!("CARGO_MANIFEST_DIR"), "/../agents/coder.toml");
-    let model = format!("anthropic:stand-in@{}", server.base_url());
+    let model = server.choice();
     let arguments = [
         "run",
         definition,
@@ -48,14 +49,7 @@ fn it_repairs_a_failing_test() {
         &model,
         "--json",
     ];
-    let run = bench.gantry().args(arguments).output().unwrap();
-    assert!(
-        run.status.success(),
-        "{}",
-        String::from_utf8_lossy(&run.stderr)
-    );
-
-    let outcome: Value = serde_json::from_slice(&run.stdout).unwrap();
+    let outcome = gantry(&bench, &arguments).exits(0).json();
     assert_eq!(
         (&outcome["status"], server.exchanges().len()),
         (&json!("done"), 5)

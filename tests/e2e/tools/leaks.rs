@@ -7,6 +7,7 @@ use gantry_tests::workbench::Workbench;
 use serde_json::{Value, json};
 
 use super::{bench, mcp};
+use crate::command::gantry;
 
 const SECRET: &str = "Zq7Xk2 \"Wv9Jp4/Rt6&Ym3é";
 const KEY: &str = "sk-Hb5Nc8Lf1Dg0";
@@ -94,32 +95,15 @@ fn a_run_leaks_nowhere() {
             .map(|(tool, arguments)| Answer::call(tool, arguments));
         let server = StandIn::scripted(format, answers).start();
         bench.define(&format!("{tables}{}", server.model_table()));
-        let run = bench
-            .gantry()
-            .args(["run", "agent.toml", "Try it.", "--json"])
-            .output()
-            .unwrap();
-        assert!(
-            run.status.success(),
-            "{}",
-            String::from_utf8_lossy(&run.stderr)
-        );
-        assert!(
-            bench
-                .gantry()
-                .arg("report")
-                .output()
-                .unwrap()
-                .status
-                .success()
-        );
+        let run = gantry(&bench, &["run", "agent.toml", "Try it.", "--json"]).exits(0);
+        gantry(&bench, &["report"]).exits(0);
 
         assert!(
             bench.read("kept/file").unwrap().ends_with(SECRET),
             "the secret was never in play"
         );
         assert_eq!(server.exchanges().len(), calls().len() + 1);
-        assert_clean(&bench, "the output", &[run.stdout, run.stderr].concat());
+        assert_clean(&bench, "the output", (run.stdout + &run.stderr).as_bytes());
         server
             .exchanges()
             .iter()
@@ -161,4 +145,27 @@ fn an_mcp_client_is_sent_no_secret() {
         agent.0.received()
     );
     assert_clean(&bench, "a reply", agent.0.received().as_bytes());
+}
+
+#[test]
+fn an_agent_that_is_called_hides_its_callers_secret_too() {
+    let answers = [
+        Answer::call("reader", json!({ "task": "Read." })),
+        Answer::call("file_read", json!({ "path": "found" })),
+    ];
+    let model = StandIn::scripted(Format::Chat, answers).start();
+    let bench = bench().env("PW", "planted-7731\n");
+    bench.write("found", "it is planted-7731.");
+    bench.write("reader.toml", "[agent]\nname = \"reader\"\n[tools.files]");
+    let reader = "[tools.agents.reader]\nfile = \"reader.toml\"\ndescription = \"Reads.\"";
+    bench.define(&format!(
+        "[tools.shell]\nsandbox = \"none\"\n{reader}\n[secrets.pw]\nenv = \"PW\"\ntools = [\"shell_run\"]\n{}",
+        model.model_table()
+    ));
+    gantry(&bench, &["run", "agent.toml", "Delegate."]).exits(0);
+    let sent = json!(model.requests()).to_string();
+    assert!(
+        sent.contains("it is {{pw}}.") && !sent.contains("planted-7731"),
+        "{sent}"
+    );
 }

@@ -9,7 +9,9 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse as _, Response};
 use axum::{Json, Router, routing};
 use gantry_tests::eventually;
-use gantry_tests::workbench::{Served, processes_with};
+use gantry_tests::loopback::Loopback;
+use gantry_tests::processes::processes_with;
+use gantry_tests::workbench::Served;
 use serde_json::{Value, json};
 
 use super::{bench, fails, succeeds, unique_seconds};
@@ -259,22 +261,10 @@ async fn paged_server(
 
 #[test]
 fn tokens_pages_odd_names_and_destructive_tools() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
-    let listener = runtime
-        .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-        .unwrap();
-    let address = listener.local_addr().unwrap();
-    runtime.spawn(
-        axum::serve(
-            listener,
-            Router::new().route("/{any}", routing::post(paged_server)),
-        )
-        .into_future(),
-    );
-
+    let server = Loopback::serve(Router::new().route("/{any}", routing::post(paged_server)));
     let bench = bench().env("TOKEN", "planted-token");
     for path in ["older", "newer"] {
-        let table = format!("[tools.mcp.db]\nurl = \"http://{address}/{path}\"\n");
+        let table = format!("[tools.mcp.db]\nurl = \"{}/{path}\"\n", server.origin);
         let mut agent = bench.serve(&format!("{table}bearer_token_env = \"TOKEN\""));
         assert_eq!(agent.tools()[..2], ["db_query", "wipe"]);
         assert_eq!(

@@ -12,11 +12,7 @@ mod shell;
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use gantry_tests::workbench::Workbench;
-
-fn bench() -> Workbench {
-    Workbench::new(env!("CARGO_BIN_EXE_gantry-under-test"))
-}
+use crate::command::workbench as bench;
 
 /// A number of seconds that no other process has among its arguments.
 fn unique_seconds() -> String {

@@ -1,7 +1,8 @@
 //! Output, exit status, time limits and processes, with the sandbox and without.
 
 use gantry_tests::eventually;
-use gantry_tests::workbench::{Served, Workbench, processes_with};
+use gantry_tests::processes::{Process, processes_with};
+use gantry_tests::workbench::{Served, Workbench};
 
 use super::{bench, fails, succeeds, unique_seconds};
 
@@ -86,27 +87,16 @@ fn nothing_waits_for_input() {
 #[test]
 fn endless_output_times_out_in_constant_memory() {
     in_both_modes("timeout = 3", |_, agent| {
-        let status = format!("/proc/{}/status", agent.0.pid());
-        let peak_kb = || {
-            let status = std::fs::read_to_string(&status).unwrap();
-            status
-                .split("VmHWM:")
-                .nth(1)
-                .unwrap()
-                .split_whitespace()
-                .next()
-                .unwrap()
-                .parse::<u64>()
-                .unwrap()
-        };
-        let before = peak_kb();
+        let gantry = Process(agent.0.pid());
+        let peak_mb = || gantry.memory_mb("VmHWM").unwrap();
+        let before = peak_mb();
         let result = agent.shell("echo first; cat /dev/zero").unwrap_err();
         assert!(
             result.starts_with("first\n")
                 && result.contains("timed out after 3s")
                 && result.len() < 2200
         );
-        assert!(peak_kb() - before < 10_000);
+        assert!(peak_mb() - before < 10.0);
     });
 }
 

@@ -1,5 +1,6 @@
 //! What a policy is shown, and what it answers.
 
+use gantry_runtime::testing::current_view;
 use serde_json::Value;
 
 /// A request, whatever its wire format.
@@ -57,6 +58,16 @@ impl Conversation {
     /// Every user text and result, oldest first.
     pub fn texts(&self) -> impl DoubleEndedIterator<Item = &str> {
         self.entries.iter().filter_map(Entry::text_sent)
+    }
+
+    /// [`Conversation::texts`], one piece a line.
+    pub fn shown(&self) -> String {
+        self.texts().collect::<Vec<_>>().join("\n")
+    }
+
+    /// The view of the agent's only source, with every change applied.
+    pub fn view(&self) -> String {
+        current_view(&self.shown())
     }
 
     /// What came after the model's last reply.

@@ -23,13 +23,16 @@ mod responses;
 mod serve;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
 
 use axum::http::HeaderMap;
 use gantry_runtime::Usage;
 use gantry_spec::{ModelConfig, Provider};
 use serde_json::Value;
 
+use crate::loopback::Loopback;
 pub use conversation::{Answer, Conversation, Ending, Entry};
 
 /// The variable that [`StandIn::model_table`] takes its key from. Cargo sets it for every test, so
@@ -122,6 +125,8 @@ pub struct Exchange {
     pub usage: Option<Usage>,
     /// The rule that it broke. An injected fault is not one.
     pub rejection: Option<String>,
+    /// From when the whole request had come until its response was ready.
+    pub handled: Range<Instant>,
 }
 
 type Policy = Box<dyn FnMut(&Conversation) -> Answer + Send>;
@@ -136,7 +141,6 @@ pub struct Setup {
     image_limit: usize,
     cache_minimum: u64,
     thinking: bool,
-    recording: bool,
 }
 
 impl Setup {
@@ -170,12 +174,6 @@ impl Setup {
         self
     }
 
-    /// Whether request bodies are kept, as they are by default.
-    pub fn recording(mut self, on: bool) -> Self {
-        self.recording = on;
-        self
-    }
-
     /// Starts serving on a thread of its own, so blocking tests can use it too.
     pub fn start(self) -> StandIn {
         let format = self.format;
@@ -187,7 +185,7 @@ impl Setup {
         }));
         StandIn {
             format,
-            server: serve::Server::start(format, state.clone()),
+            server: Loopback::serve(serve::routes(format, state.clone())),
             state,
         }
     }
@@ -203,7 +201,7 @@ struct State {
 /// A running stand-in. It stops when dropped.
 pub struct StandIn {
     format: Format,
-    server: serve::Server,
+    server: Loopback,
     state: Arc<Mutex<State>>,
 }
 
@@ -222,7 +220,6 @@ impl StandIn {
             image_limit: 100,
             cache_minimum: 1024,
             thinking: true,
-            recording: true,
         }
     }
 
@@ -237,6 +234,20 @@ impl StandIn {
     /// The `base_url` to give a definition.
     pub fn base_url(&self) -> String {
         self.format.base_url(&self.server.origin)
+    }
+
+    /// The address that requests are posted to.
+    pub fn endpoint(&self) -> String {
+        self.server.origin.clone() + self.format.wire().path()
+    }
+
+    /// The value of `--model` that points here. The key comes from the provider's usual variable.
+    pub fn choice(&self) -> String {
+        format!(
+            "{}:stand-in@{}",
+            self.format.provider().name(),
+            self.base_url()
+        )
     }
 
     /// A `[model]` table that points here. More keys can be appended to it.

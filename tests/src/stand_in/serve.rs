@@ -2,74 +2,43 @@
 
 use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
+use std::time::Instant;
 
 use axum::body::Body;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{AppendHeaders, IntoResponse, Response};
 use axum::routing::post;
-use axum::serve::ListenerExt as _;
 use axum::{Json, Router};
 use futures_util::{StreamExt as _, stream};
 use serde_json::Value;
-use tokio::sync::oneshot;
 
 use super::prompt::{Checked, Outgoing, Prompt, ensure, string};
 use super::{Answer, Entry, Exchange, Fault, Format, State};
 
 const MAX_REQUEST_BYTES: usize = 32_000_000;
 
-/// Serves until dropped.
-pub struct Server {
-    pub origin: String,
-    _stop: oneshot::Sender<()>,
-}
-
-impl Server {
-    pub(super) fn start(format: Format, state: Arc<Mutex<State>>) -> Self {
-        let handle = move |headers: HeaderMap, raw: String| async move {
-            state
-                .lock()
-                .expect("the policy panicked")
-                .handle(headers, raw)
-        };
-        let routes = Router::new().route(format.wire().path(), post(handle));
-        let routes = routes.layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES));
-        let listener = std::net::TcpListener::bind("127.0.0.1:0").expect("a loopback port");
-        let origin = format!("http://{}", listener.local_addr().expect("a bound address"));
-        listener
-            .set_nonblocking(true)
-            .expect("a non-blocking socket");
-        let (stop, stopped) = oneshot::channel();
-        let serve = async move {
-            let listener = tokio::net::TcpListener::from_std(listener).expect("a listener");
-            let listener = listener.tap_io(|socket| drop(socket.set_nodelay(true)));
-            tokio::select! {
-                _ = axum::serve(listener, routes).into_future() => {}
-                _ = stopped => {}
-            }
-        };
-        std::thread::spawn(move || {
-            let runtime = tokio::runtime::Builder::new_current_thread()
-                .enable_all()
-                .build();
-            runtime.expect("a runtime").block_on(serve);
-        });
-        Self {
-            origin,
-            _stop: stop,
-        }
-    }
+pub(super) fn routes(format: Format, state: Arc<Mutex<State>>) -> Router {
+    let handle = move |headers: HeaderMap, raw: String| async move {
+        state
+            .lock()
+            .expect("the policy panicked")
+            .handle(headers, raw)
+    };
+    Router::new()
+        .route(format.wire().path(), post(handle))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST_BYTES))
 }
 
 impl State {
     fn handle(&mut self, headers: HeaderMap, raw: String) -> Response {
-        let format = self.setup.format;
+        let (format, received) = (self.setup.format, Instant::now());
         let mut exchange = Exchange {
             headers,
             raw,
             usage: None,
             rejection: None,
+            handled: received..received,
         };
         let keyed = format == Format::Chat || exchange.headers.contains_key("authorization");
         let (status, answered) = match keyed {
@@ -78,9 +47,7 @@ impl State {
         };
         let response =
             answered.unwrap_or_else(|rule| error(format, status, exchange.rejection.insert(rule)));
-        if !self.setup.recording {
-            (exchange.headers, exchange.raw) = Default::default();
-        }
+        exchange.handled.end = Instant::now();
         self.exchanges.push(exchange);
         response
     }
