@@ -16,10 +16,10 @@ pub mod codes;
 mod definition;
 mod diagnostic;
 pub mod flow;
-mod inherit;
 pub mod manual;
 mod program;
 pub mod schema;
+mod shape;
 pub mod template;
 
 pub use check::{Accepted, Checker, Feature, MAX_FILE_BYTES, Verdict, check_file, check_text};

@@ -3,7 +3,7 @@
 use std::fmt::Write as _;
 
 use crate::codes::{self, Code};
-use crate::schema::{self, Key, Shape, describe_range};
+use crate::shape::{self, Key, Shape, describe_range};
 
 /// One code at length, in Markdown that also reads well in a terminal.
 pub fn explanation(code: &Code) -> String {
@@ -32,8 +32,8 @@ pub fn diagnostics() -> String {
 pub fn keys() -> String {
     let mut text = String::new();
     for (heading, shape) in [
-        ("Keys of a definition", &*schema::DEFINITION),
-        ("Keys of a flow", &*schema::FLOW),
+        ("Keys of a definition", &*shape::DEFINITION),
+        ("Keys of a flow", &*shape::FLOW),
     ] {
         let _ = write!(text, "\n## {heading}\n");
         shape.tables("", &mut |path, kind, keys| {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use gantry_spec::ENVELOPE_TOKENS;
 use gantry_spec::catalog::Family;
-use gantry_spec::catalog::lenses::ENVELOPE_TOKENS;
 use gantry_spec::{
     Fluent, Guard, GuardPolicy, LensConfig, LensMatch, LensTarget, LensToolsConfig, Salience,
     TargetKind,

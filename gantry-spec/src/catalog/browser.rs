@@ -167,15 +167,12 @@ pub const ALL: &[Tool] = &[
     .guarded(),
 ];
 
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    let Some(config) = &definition.tools.browser else {
-        return Vec::new();
-    };
-    let is_on = |tool: &Tool| match tool.name {
-        "browser_upload" => config.files.is_some(),
-        "browser_evaluate" => config.evaluate,
+pub(super) fn is_offered(tool: &Tool, definition: &Definition) -> bool {
+    let config = definition.tools.browser.as_ref();
+    match tool.name {
+        "browser_upload" => config.is_some_and(|config| config.files.is_some()),
+        "browser_evaluate" => config.is_some_and(|config| config.evaluate),
         "browser_screenshot" => definition.agent.perception_mode != PerceptionMode::Axtree,
         _ => true,
-    };
-    ALL.iter().copied().filter(is_on).collect()
+    }
 }

@@ -54,8 +54,6 @@ pub const ALL: &[Tool] = &[
     .capping_itself(),
 ];
 
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    let mut tools = ALL.to_vec();
-    tools.retain(|tool| tool.name != WAIT || !definition.perception.is_empty());
-    tools
+pub(super) fn is_offered(tool: &Tool, definition: &Definition) -> bool {
+    tool.name != WAIT || !definition.perception.is_empty()
 }

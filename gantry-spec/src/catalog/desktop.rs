@@ -1,7 +1,6 @@
 //! The tools of `[tools.desktop]`.
 
 use super::{Effect, Param, Tool, Type};
-use crate::Definition;
 
 /// The most notches that one `mouse_scroll` turns the wheel.
 pub const MAX_NOTCHES: u8 = 50;
@@ -102,11 +101,3 @@ pub const ALL: &[Tool] = &[
     )
     .guarded(),
 ];
-
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    definition
-        .tools
-        .desktop
-        .as_ref()
-        .map_or_else(Vec::new, |_| ALL.to_vec())
-}

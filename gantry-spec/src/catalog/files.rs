@@ -51,10 +51,7 @@ pub const ALL: &[Tool] = &[
     ),
 ];
 
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    let Some(config) = &definition.tools.files else {
-        return Vec::new();
-    };
-    let is_on = |tool: &Tool| !config.read_only || tool.effect.is_read_only();
-    ALL.iter().copied().filter(is_on).collect()
+pub(super) fn is_offered(tool: &Tool, definition: &Definition) -> bool {
+    let config = definition.tools.files.as_ref();
+    tool.effect.is_read_only() || config.is_some_and(|config| !config.read_only)
 }

@@ -1,12 +1,7 @@
 //! The tools of `[tools.lenses]`.
 
-use std::ops::RangeInclusive;
-
 use super::{Effect, Param, Tool, Type};
-use crate::Definition;
-
-/// The budgets that an envelope may be given, in tokens.
-pub const ENVELOPE_TOKENS: RangeInclusive<u32> = 20..=500;
+use crate::ENVELOPE_TOKENS;
 
 const TOKENS: Type = Type::Between(
     *ENVELOPE_TOKENS.start() as i64,
@@ -68,11 +63,3 @@ pub const ALL: &[Tool] = &[
     .with(Effect::Reads),
     Tool::new("perception_list", "List the lenses.", &[]).with(Effect::Reads),
 ];
-
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    definition
-        .tools
-        .lenses
-        .as_ref()
-        .map_or_else(Vec::new, |_| ALL.to_vec())
-}

@@ -1,7 +1,7 @@
 //! The built-in tools, as data. The JSON Schemas sent to a model and the checks on a flow's
 //! arguments both come from here.
 //!
-//! Each family has `ALL`, its every tool, and `offered`, those that a definition turns on.
+//! Each family has `ALL`, its every tool, and `is_offered` if its settings can leave some out.
 
 pub mod browser;
 pub mod core;
@@ -258,20 +258,34 @@ impl Family {
         }
     }
 
+    /// The key under `[tools]` that turns the family on. The loop's own tools have none.
+    pub fn table(self) -> Option<&'static str> {
+        match self {
+            Self::Browser => Some("browser"),
+            Self::Desktop => Some("desktop"),
+            Self::Lenses => Some("lenses"),
+            Self::Shell => Some("shell"),
+            Self::Files => Some("files"),
+            Self::Core => None,
+        }
+    }
+
     /// The tools of this family that a definition has; none if it lacks the table.
     pub fn tools(self, definition: &Definition) -> Vec<Tool> {
-        let mut tools = match self {
-            Self::Browser => browser::offered(definition),
-            Self::Desktop => desktop::offered(definition),
-            Self::Lenses => lenses::offered(definition),
-            Self::Shell => shell::offered(definition),
-            Self::Files => files::offered(definition),
-            Self::Core => core::offered(definition),
+        let tables = &definition.tools;
+        let is_offered = |tool: &&Tool| match self {
+            Self::Browser => tables.browser.is_some() && browser::is_offered(tool, definition),
+            Self::Desktop => tables.desktop.is_some(),
+            Self::Lenses => tables.lenses.is_some(),
+            Self::Shell => tables.shell.is_some(),
+            Self::Files => tables.files.is_some() && files::is_offered(tool, definition),
+            Self::Core => core::is_offered(tool, definition),
         };
-        for tool in &mut tools {
-            tool.takes_lens_id &= definition.tools.lenses.is_some();
-        }
-        tools
+        let offer = |tool: &Tool| Tool {
+            takes_lens_id: tool.takes_lens_id && tables.lenses.is_some(),
+            ..*tool
+        };
+        self.all().iter().filter(is_offered).map(offer).collect()
     }
 }
 

@@ -1,7 +1,6 @@
 //! The tool of `[tools.shell]`.
 
 use super::{Param, Tool, Type};
-use crate::Definition;
 
 /// Runs a command.
 pub const RUN: &str = "shell_run";
@@ -15,11 +14,3 @@ pub const ALL: &[Tool] = &[Tool::new(
 )
 .filling_secrets()
 .capping_itself()];
-
-pub(super) fn offered(definition: &Definition) -> Vec<Tool> {
-    definition
-        .tools
-        .shell
-        .as_ref()
-        .map_or_else(Vec::new, |_| ALL.to_vec())
-}

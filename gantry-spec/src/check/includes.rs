@@ -10,7 +10,7 @@ use super::report::Spot;
 use super::tree::{Document, Place};
 use super::words::{code, typo_of};
 use super::{Session, rules};
-use crate::{Checked, Definition, Flow, Program, codes, schema};
+use crate::{Checked, Definition, Flow, Program, codes, shape};
 
 /// The size of the largest definition or included file.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
@@ -38,13 +38,8 @@ impl Session {
 
     /// Somewhere to point when a file has no text to show.
     fn whole_file(&mut self, path: &Path) -> Spot {
-        Spot {
-            file: self
-                .report
-                .add_source(path.display().to_string(), String::new()),
-            span: 0..0,
-            broken: false,
-        }
+        let name = path.display().to_string();
+        Spot::new(self.report.add_source(name, String::new()), 0..0)
     }
 
     fn read(&mut self, path: &Path, named_at: Spot) -> Option<usize> {
@@ -112,7 +107,7 @@ impl Session {
         }
         let flow = self
             .include(agent.get("flow"), path)
-            .and_then(|file| self.load::<Flow>(file, &schema::FLOW));
+            .and_then(|file| self.load::<Flow>(file, &shape::FLOW));
         (included.flow, definition.flow) = flow.unzip();
         if agent.get("output_schema").text().is_some() {
             definition.agent.output_schema = self
@@ -138,11 +133,7 @@ impl Session {
             .sum();
         let at = line + error.column().saturating_sub(1);
         let finding = codes::OUTPUT_SCHEMA.at(
-            Spot {
-                file,
-                span: at..at + 1,
-                broken: false,
-            },
+            Spot::new(file, at..at + 1),
             format!("the output schema is not JSON: {error}"),
         );
         self.report.add(finding.help("correct the JSON"));

@@ -3,9 +3,10 @@
 //! A faulty value is reported once, marked broken and replaced by a stand-in, so every later rule
 //! still runs, and keeps quiet about whatever rests on that value.
 
-mod choice;
 mod conform;
 mod includes;
+mod misfits;
+mod model_choice;
 mod parse;
 mod report;
 mod rules;
@@ -21,7 +22,7 @@ pub use self::includes::MAX_FILE_BYTES;
 use self::report::{Finding, Report, has_errors};
 pub use self::rules::features::Feature;
 use self::tree::Document;
-use crate::schema::{self, Shape};
+use crate::shape::{self, Shape};
 use crate::{Checked, Definition, Diagnostic, Diagnostics, Program, codes};
 
 /// A definition that passed.
@@ -127,7 +128,7 @@ impl Session {
         path: &Path,
         program: Option<&Program>,
     ) -> Option<Definition> {
-        let (document, mut definition) = self.load::<Definition>(file, &schema::DEFINITION)?;
+        let (document, mut definition) = self.load::<Definition>(file, &shape::DEFINITION)?;
         let root = document.root();
         let included = self.include_all(&mut definition, root, path);
         let mut context = rules::Context {
@@ -190,7 +191,7 @@ impl Session {
 /// A flow where a definition belongs, or the reverse, is one mistake and not one for each key.
 fn other_kind_of_file(document: &Document, shape: &Shape) -> Option<Finding> {
     let (agent, steps) = (document.root().get("agent"), document.root().get("steps"));
-    let wants_definition = std::ptr::eq(shape, &*schema::DEFINITION);
+    let wants_definition = std::ptr::eq(shape, &*shape::DEFINITION);
     match (wants_definition, agent.is_given(), steps.is_given()) {
         (true, false, true) => {
             let finding = codes::WRONG_TYPE.at(

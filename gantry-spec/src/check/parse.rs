@@ -23,25 +23,14 @@ pub fn parse(file: usize, report: &mut Report) -> Option<Document> {
                 let table = Spanned::new(0..0, DeValue::Table(table.into_inner()));
                 return match convert(&table, 0, &repaired) {
                     Ok(root) => Some(Document { file, root }),
-                    Err(span) => too_deep(
-                        Spot {
-                            file,
-                            span,
-                            broken: false,
-                        },
-                        report,
-                    ),
+                    Err(span) => too_deep(Spot::new(file, span), report),
                 };
             }
             Err(error) => error,
         };
         let span = error.span().unwrap_or(0..0);
         let line = line_around(&text, text.floor_char_boundary(span.start));
-        let spot = Spot {
-            file,
-            span,
-            broken: false,
-        };
+        let spot = Spot::new(file, span);
         if error.message().contains("recurs") {
             return too_deep(spot, report);
         }

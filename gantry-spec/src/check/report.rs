@@ -20,6 +20,16 @@ pub struct Spot {
     pub broken: bool,
 }
 
+impl Spot {
+    pub fn new(file: usize, span: Range<usize>) -> Self {
+        Self {
+            file,
+            span,
+            broken: false,
+        }
+    }
+}
+
 /// A mistake, before its position is worked out.
 #[must_use]
 #[derive(Clone)]

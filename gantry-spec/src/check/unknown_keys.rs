@@ -7,7 +7,7 @@ use super::report::Finding;
 use super::tree::{Node, Raw};
 use super::words::{closest, code, either, typo_of};
 use crate::codes;
-use crate::schema::{Key, Shape};
+use crate::shape::{Key, Shape};
 
 /// What other tools call our keys.
 const SYNONYMS: &[(&str, &str)] = &[

@@ -1,5 +1,7 @@
 //! `[lenses.NAME]`.
 
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,6 +9,8 @@ use super::whole;
 
 /// The most lenses that may live at once.
 pub const MAX_LENSES: usize = 16;
+/// The budgets that an envelope may be given, in tokens.
+pub const ENVELOPE_TOKENS: RangeInclusive<u32> = 20..=500;
 
 /// A window or tab that is pinned, and checked before each action of the tools attached to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -23,7 +27,7 @@ pub struct LensConfig {
     pub guard_policy: GuardPolicy,
     /// The size that the report after an action is trimmed towards, in tokens.
     #[serde(default = "whole::<120>")]
-    #[schemars(range(min = 20, max = 500))]
+    #[schemars(range(min = *ENVELOPE_TOKENS.start(), max = *ENVELOPE_TOKENS.end()))]
     pub max_envelope_tokens: u32,
     /// How closely the target is watched.
     #[serde(default)]
@@ -90,6 +94,11 @@ macro_rules! dotted_names {
             /// The name that definitions and tools use.
             pub fn name(self) -> &'static str {
                 Self::NAMES[self as usize]
+            }
+
+            /// The names of the values that apply to a target of the given kind.
+            pub(crate) fn names_for(kind: TargetKind) -> impl Iterator<Item = &'static str> {
+                Self::ALL.iter().filter(move |one| one.suits(kind)).map(|one| one.name())
             }
 
             /// Whether this applies to a target of the given kind.

@@ -32,6 +32,11 @@ impl SourceConfig {
         }
     }
 
+    /// Whether the source is a page in Chromium.
+    pub fn is_web_page(&self) -> bool {
+        matches!(self, Self::WebPage(_))
+    }
+
     /// Whether the source looks at the desktop.
     pub fn is_desktop(&self) -> bool {
         matches!(self, Self::DesktopScreen(_) | Self::DesktopAxTree(_))

@@ -2,6 +2,7 @@
 
 use super::Context;
 use crate::check::report::Finding;
+use crate::check::tree::Place;
 use crate::{SourceConfig, TargetKind, codes};
 
 /// A cargo feature of `gantry-runtime`.
@@ -29,46 +30,32 @@ impl Feature {
 impl Context<'_> {
     /// Each feature that is needed, with the error to give if it is off.
     pub fn features(&self) -> Vec<(Feature, Finding)> {
-        let Self {
-            definition, root, ..
-        } = *self;
-        let source = |wanted: fn(&SourceConfig) -> bool| {
-            let (name, _) = definition
-                .perception
-                .iter()
-                .find(|(_, source)| wanted(source))?;
-            Some(root.get("perception").get(name).get("kind"))
-        };
-        let window_lens = definition
-            .lenses
-            .iter()
-            .find(|(_, lens)| lens.target.kind == TargetKind::Window);
-        let window_lens = window_lens.map(|(name, _)| root.get("lenses").get(name));
-        let uses = [
-            (
-                Feature::Browser,
-                source(|source| matches!(source, SourceConfig::WebPage(_))),
-            ),
-            (
-                Feature::Desktop,
-                source(SourceConfig::is_desktop).or(window_lens),
-            ),
-            (
-                Feature::Mcp,
-                definition
-                    .tools
-                    .mcp
-                    .keys()
-                    .next()
-                    .map(|name| root.path("tools.mcp").get(name)),
-            ),
-        ];
-        let needed = uses.into_iter().filter_map(|(feature, place)| {
-            let (name, version) = (feature.name(), env!("CARGO_PKG_VERSION"));
-            let finding = codes::MISSING_FEATURE.at(place?.value(), format!("this needs the `{name}` feature of `gantry-runtime`, which is off"));
-            let help = format!("turn it on in Cargo.toml:\ngantry-runtime = {{ version = \"{version}\", features = [\"{name}\"] }}\nor, for the `gantry` command, install it with `--features {name}`");
-            Some((feature, finding.help(help)))
-        });
-        needed.collect()
+        let (definition, root) = (self.definition, self.root);
+        let mut lenses = definition.lenses.iter();
+        let window_lens = lenses
+            .find(|(_, lens)| lens.target.kind == TargetKind::Window)
+            .map(|(name, _)| root.get("lenses").get(name));
+        let page = self.first_source(SourceConfig::is_web_page);
+        let desktop = self.first_source(SourceConfig::is_desktop).or(window_lens);
+        let server = root.path("tools.mcp").children().first().copied();
+        [
+            (Feature::Browser, page),
+            (Feature::Desktop, desktop),
+            (Feature::Mcp, server),
+        ]
+        .into_iter()
+        .filter_map(|(feature, place)| Some((feature, if_off(feature, place?))))
+        .collect()
     }
+}
+
+fn if_off(feature: Feature, place: Place<'_>) -> Finding {
+    let (name, version) = (feature.name(), env!("CARGO_PKG_VERSION"));
+    let message = format!("this needs the `{name}` feature of `gantry-runtime`, which is off");
+    let finding = codes::MISSING_FEATURE.at(place.value(), message);
+    finding.help(format!(
+        "turn it on in Cargo.toml:\n\
+         gantry-runtime = {{ version = \"{version}\", features = [\"{name}\"] }}\n\
+         or, for the `gantry` command, install it with `--features {name}`"
+    ))
 }

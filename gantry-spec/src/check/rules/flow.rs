@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use indexmap::IndexMap;
 
 use super::Context;
-use super::names::{Origin, ToolNames};
+use super::tool_names::{Origin, ToolNames};
 use crate::check::conform::Conform;
 use crate::check::tree::{Document, Node, Place, Raw};
 use crate::check::words::code;
 use crate::flow::{Step, Target};
-use crate::schema::{Key, Shape};
+use crate::shape::{Key, Shape};
 use crate::{InputType, RustParam, codes};
 
 impl<'a> Context<'a> {
@@ -121,6 +121,6 @@ fn arguments_of(origin: Origin<'_>) -> Option<Shape> {
         Origin::Rust(_, tool) => Some(Shape::Table(
             tool.params.as_ref()?.iter().map(key).collect(),
         )),
-        Origin::Declared(_) => None,
+        Origin::Mcp(_) | Origin::Agent(_) => None,
     }
 }

@@ -5,6 +5,8 @@ use crate::check::tree::Place;
 use crate::check::words::{clip, code, either, suggest};
 use crate::{Fluent, Guard, LensConfig, MAX_LENSES, Salience, SourceConfig, TargetKind, codes};
 
+const KINDS: [TargetKind; 2] = [TargetKind::BrowserTab, TargetKind::Window];
+
 fn noun(kind: TargetKind) -> &'static str {
     match kind {
         TargetKind::Window => "window",
@@ -12,112 +14,87 @@ fn noun(kind: TargetKind) -> &'static str {
     }
 }
 
-impl Context<'_> {
+/// The table under `[tools]` whose actions a lens of this kind guards.
+fn family(kind: TargetKind) -> &'static str {
+    match kind {
+        TargetKind::Window => "desktop",
+        TargetKind::BrowserTab => "browser",
+    }
+}
+
+impl<'a> Context<'a> {
     pub(super) fn lenses(&mut self) {
-        let Self {
-            definition, root, ..
-        } = *self;
-        let tools = &definition.tools;
-        let attachments = [
-            (
-                "browser",
-                tools
-                    .browser
-                    .as_ref()
-                    .and_then(|browser| browser.lens.as_deref()),
-                TargetKind::BrowserTab,
-            ),
-            (
-                "desktop",
-                tools
-                    .desktop
-                    .as_ref()
-                    .and_then(|desktop| desktop.lens.as_deref()),
-                TargetKind::Window,
-            ),
-        ];
-        let mut is_attachment_in_doubt = false;
-        for (family, name, kind) in attachments {
-            let place = root.get("tools").get(family).get("lens");
-            is_attachment_in_doubt |=
-                place.is_broken() || name.is_some_and(|name| !definition.lenses.contains_key(name));
-            if let Some(name) = name {
-                self.attachment(place, family, name, kind);
-            }
+        let (definition, root) = (self.definition, self.root);
+        for kind in KINDS {
+            self.attachment(kind);
         }
-        let has_page = definition
-            .perception
-            .values()
-            .any(|source| matches!(source, SourceConfig::WebPage(_)))
-            || root.get("perception").has_broken_entry();
         for (index, (name, lens)) in definition.lenses.iter().enumerate() {
             let table = root.get("lenses").get(name);
             if index == MAX_LENSES {
-                let message = format!(
-                    "there are {} lenses, and at most {MAX_LENSES} can live at once",
-                    definition.lenses.len()
-                );
-                self.add(
-                    codes::TOO_MANY_LENSES
-                        .at(table.value(), message)
-                        .label("one too many")
-                        .help("remove the lenses that you can do without"),
-                );
+                let count = definition.lenses.len();
+                let message =
+                    format!("there are {count} lenses, and at most {MAX_LENSES} can live at once");
+                let finding = codes::TOO_MANY_LENSES.at(table.value(), message);
+                let help = "remove the lenses that you can do without";
+                self.add(finding.label("one too many").help(help));
             }
-            if table.path("target.kind").is_broken() {
-                continue;
-            }
-            self.lens_match(table.path("target.match"), lens);
-            self.lens_contents(table, lens);
-            let is_attached = attachments
-                .iter()
-                .any(|(_, attached, _)| *attached == Some(name.as_str()));
-            if lens.target.kind == TargetKind::BrowserTab && !has_page && tools.browser.is_none() {
-                let finding = codes::LENS_WITHOUT_TOOLS.at(
-                    table.path("target.kind").value(),
-                    format!(
-                        "the lens {} pins a tab, but the agent has no browser",
-                        code(name)
-                    ),
-                );
-                self.add(finding.help(
-                    "add a `web_page` source and `[tools.browser]`, or use `kind = \"window\"`",
-                ));
-            } else if !is_attached
-                && !is_attachment_in_doubt
-                && tools.lenses.is_none()
-                && definition.lenses.len() <= MAX_LENSES
-            {
-                let family = if lens.target.kind == TargetKind::Window {
-                    "desktop"
-                } else {
-                    "browser"
-                };
-                let finding = codes::NO_EFFECT.at(
-                    table.value(),
-                    format!("the lens {} guards nothing", code(name)),
-                );
-                self.add(finding.help(format!(
-                    "add `lens = \"{}\"` to `[tools.{family}]`",
-                    clip(name)
-                )));
+            if !table.path("target.kind").is_broken() {
+                self.lens_match(table.path("target.match"), lens);
+                self.lens_contents(table, lens);
+                self.starved_guards(table, lens);
+                self.lens_use(table, name, lens.target.kind);
             }
         }
+        let tools = &definition.tools;
         if tools.lenses.is_some() && tools.browser.is_none() && tools.desktop.is_none() {
-            let finding = codes::LENS_WITHOUT_TOOLS.at(
-                root.path("tools.lenses").value(),
-                "`[tools.lenses]` has no actions to guard",
-            );
-            let finding = finding
+            let message = "`[tools.lenses]` has no actions to guard";
+            let help = "add `[tools.browser]` or `[tools.desktop]`, or remove this table";
+            let finding = codes::LENS_WITHOUT_TOOLS
+                .at(root.path("tools.lenses").value(), message)
                 .given(&root.path("tools.browser"))
                 .given(&root.path("tools.desktop"));
-            self.add(
-                finding.help("add `[tools.browser]` or `[tools.desktop]`, or remove this table"),
-            );
+            self.add(finding.help(help));
         }
     }
 
-    fn attachment(&mut self, place: Place<'_>, family: &str, name: &str, kind: TargetKind) {
+    /// The `lens` key of the tools that take a lens of this kind.
+    fn lens_key(&self, kind: TargetKind) -> Place<'a> {
+        self.root.get("tools").get(family(kind)).get("lens")
+    }
+
+    /// Checks that the lens has something to pin, and something to guard.
+    fn lens_use(&mut self, table: Place<'_>, name: &str, kind: TargetKind) {
+        let (tools, lenses) = (&self.definition.tools, &self.definition.lenses);
+        let may_have_browser = self.first_source(SourceConfig::is_web_page).is_some()
+            || self.root.get("perception").has_broken_entry()
+            || tools.browser.is_some();
+        // A `lens` that was refused may be meant for this one.
+        let may_be_attached = KINDS.map(|kind| self.lens_key(kind)).iter().any(|key| {
+            let may_be_it = |named: &str| named == name || !lenses.contains_key(named);
+            key.is_broken() || key.text().is_some_and(may_be_it)
+        });
+        if kind == TargetKind::BrowserTab && !may_have_browser {
+            let message = format!(
+                "the lens {} pins a tab, but the agent has no browser",
+                code(name)
+            );
+            let help = "add a `web_page` source and `[tools.browser]`, or use `kind = \"window\"`";
+            let finding = codes::LENS_WITHOUT_TOOLS.at(table.path("target.kind").value(), message);
+            self.add(finding.help(help));
+        } else if !may_be_attached && tools.lenses.is_none() && lenses.len() <= MAX_LENSES {
+            let message = format!("the lens {} guards nothing", code(name));
+            let help = format!(
+                "add `lens = \"{}\"` to `[tools.{}]`",
+                clip(name),
+                family(kind)
+            );
+            self.add(codes::NO_EFFECT.at(table.value(), message).help(help));
+        }
+    }
+
+    fn attachment(&mut self, kind: TargetKind) {
+        let (place, family) = (self.lens_key(kind), family(kind));
+        let Some(name) = place.text() else { return };
         let (lenses, tables) = (&self.definition.lenses, self.root.get("lenses"));
         let fitting = lenses
             .iter()
@@ -177,100 +154,70 @@ impl Context<'_> {
         self.add(finding);
     }
 
+    /// Checks that each fluent and guard suits the target.
     fn lens_contents(&mut self, table: Place<'_>, lens: &LensConfig) {
-        let kind = lens.target.kind;
-        let (maintain, guards) = (table.get("maintain"), table.get("guards"));
+        let (kind, target) = (lens.target.kind, table.path("target.kind"));
         let wrong_kind = |place: Place<'_>, name: &str, fitting: String| {
-            let finding = codes::LENS_KIND.at(
-                place.value(),
-                format!("`{name}` does not apply to a `{}`", noun(kind)),
-            );
-            finding
-                .and(&table.path("target.kind"), "the target")
-                .help(format!("remove it; this lens can have {fitting}"))
+            let message = format!("`{name}` does not apply to a `{}`", noun(kind));
+            let finding = codes::LENS_KIND.at(place.value(), message);
+            let help = format!("remove it; this lens can have {fitting}");
+            finding.and(&target, "the target").help(help)
         };
-        for (place, fluent) in maintain.items(lens.maintain.as_deref().unwrap_or_default()) {
+        let maintained = lens.maintain.as_deref().unwrap_or_default();
+        for (place, fluent) in table.get("maintain").items(maintained) {
             if !fluent.suits(kind) {
-                self.add(wrong_kind(
-                    place,
-                    fluent.name(),
-                    either(
-                        Fluent::ALL
-                            .iter()
-                            .filter(|f| f.suits(kind))
-                            .map(|f| f.name()),
-                    ),
-                ));
+                let fitting = either(Fluent::names_for(kind));
+                self.add(wrong_kind(place, fluent.name(), fitting));
             } else if *fluent == Fluent::FocusedElement && lens.salience != Salience::Critical {
-                let finding = codes::FOCUS_NEEDS_CRITICAL.at(
-                    place.value(),
-                    "`target.focusedElement` is read only by a critical lens",
-                );
-                self.add(
-                    finding
-                        .and(&table.get("salience"), "not critical")
-                        .help("set `salience = \"critical\"`"),
-                );
+                let message = "`target.focusedElement` is read only by a critical lens";
+                let finding = codes::FOCUS_NEEDS_CRITICAL
+                    .at(place.value(), message)
+                    .and(&table.get("salience"), "not critical");
+                self.add(finding.help("set `salience = \"critical\"`"));
             }
         }
-        for (place, guard) in guards.items(lens.guards.as_deref().unwrap_or(Guard::ALL)) {
-            if !guard.suits(kind) && place.is_given() {
-                self.add(wrong_kind(
-                    place,
-                    guard.name(),
-                    either(
-                        Guard::ALL
-                            .iter()
-                            .filter(|g| g.suits(kind))
-                            .map(|g| g.name()),
-                    ),
-                ));
-            }
-        }
-        if let Some(kept) = lens.maintain.as_ref().filter(|kept| {
-            kept.iter().all(|fluent| fluent.suits(kind)) && !maintain.has_broken_entry()
-        }) {
-            let starved = guards
-                .items(lens.guards.as_deref().unwrap_or(Guard::ALL))
-                .filter(|(_, guard)| {
-                    guard
-                        .needs(kind)
-                        .iter()
-                        .any(|needed| !kept.contains(needed))
-                });
-            let starved: Vec<_> = starved.collect();
-            if let Some((place, guard)) = starved.first() {
-                let is_lacking = |fluent: &&Fluent| {
-                    !kept.contains(fluent)
-                        && starved
-                            .iter()
-                            .any(|(_, guard)| guard.needs(kind).contains(fluent))
-                };
-                let lacking: Vec<String> = Fluent::ALL
-                    .iter()
-                    .filter(is_lacking)
-                    .map(|fluent| format!("\"{}\"", fluent.name()))
-                    .collect();
-                let finding = codes::GUARD_WITHOUT_FLUENT.at(
-                    maintain.value(),
-                    format!(
-                        "the guard `{}` reads fluents that are not maintained",
-                        guard.name()
-                    ),
-                );
-                self.add(finding.and(place, "needs them").help(format!(
-                    "add {} to `maintain`, or list fewer `guards`",
-                    lacking.join(", ")
-                )));
+        let guards = lens.guards.as_deref().unwrap_or_default();
+        for (place, guard) in table.get("guards").items(guards) {
+            if !guard.suits(kind) {
+                let fitting = either(Guard::names_for(kind));
+                self.add(wrong_kind(place, guard.name(), fitting));
             }
         }
         if kind == TargetKind::BrowserTab && lens.salience == Salience::Critical {
-            self.no_effect(
-                table,
-                "salience",
-                table.path("target.kind"),
-                "only a window has a focused element to read",
-            );
+            let reason = "only a window has a focused element to read";
+            self.no_effect(table, "salience", target, reason);
         }
+    }
+
+    /// Reports, once, the guards that read a fluent which `maintain` leaves out.
+    fn starved_guards(&mut self, table: Place<'_>, lens: &LensConfig) {
+        let (kind, maintain) = (lens.target.kind, table.get("maintain"));
+        let Some(kept) = &lens.maintain else { return };
+        if maintain.has_broken_entry() || kept.iter().any(|fluent| !fluent.suits(kind)) {
+            return;
+        }
+        let lacks =
+            |guard: &Guard, fluent| guard.needs(kind).contains(fluent) && !kept.contains(fluent);
+        let guards = lens.guards.as_deref().unwrap_or(Guard::ALL);
+        let mut listed = table.get("guards").items(guards);
+        let is_starved = |guard| Fluent::ALL.iter().any(|fluent| lacks(guard, fluent));
+        let Some((place, first)) = listed.find(|(_, guard)| is_starved(*guard)) else {
+            return;
+        };
+        let lacking: Vec<String> = Fluent::ALL
+            .iter()
+            .filter(|fluent| guards.iter().any(|guard| lacks(guard, *fluent)))
+            .map(|fluent| format!("\"{}\"", fluent.name()))
+            .collect();
+        let message = format!(
+            "the guard `{}` reads fluents that are not maintained",
+            first.name()
+        );
+        let help = format!(
+            "add {} to `maintain`, or list fewer `guards`",
+            lacking.join(", ")
+        );
+        let finding = codes::GUARD_WITHOUT_FLUENT.at(maintain.value(), message);
+        self.add(finding.and(&place, "needs them").help(help));
     }
 }

@@ -2,20 +2,24 @@
 
 mod addresses;
 pub mod credentials;
+mod exposed_shell;
 pub mod features;
 mod flow;
 mod lenses;
 mod model;
 mod names;
+mod output_schema;
 mod perception;
+mod perception_mode;
 mod placeholders;
 mod policy;
+mod tool_names;
 mod tools;
 
 use super::includes::Included;
 use super::report::{Finding, Report};
 use super::tree::Place;
-use crate::{Definition, Program, codes};
+use crate::{Definition, Program, SourceConfig, codes};
 
 pub struct Context<'a> {
     pub definition: &'a Definition,
@@ -24,9 +28,10 @@ pub struct Context<'a> {
     pub report: &'a mut Report,
 }
 
-impl Context<'_> {
+impl<'a> Context<'a> {
     pub fn check(&mut self, included: &Included) {
-        self.agent();
+        self.exclusive(self.root.get("agent"), "instructions_file", "instructions");
+        self.output_schema();
         self.model();
         self.sources();
         self.perception_mode();
@@ -45,6 +50,13 @@ impl Context<'_> {
 
     fn add(&mut self, finding: Finding) {
         self.report.add(finding);
+    }
+
+    /// The `kind` of the first source that is `wanted`.
+    fn first_source(&self, wanted: fn(&SourceConfig) -> bool) -> Option<Place<'a>> {
+        let mut sources = self.definition.perception.iter();
+        let (name, _) = sources.find(|(_, source)| wanted(source))?;
+        Some(self.root.get("perception").get(name).get("kind"))
     }
 
     /// Warns that `key` of `table`, if it is set, is cancelled by `cause`.

@@ -30,9 +30,7 @@ struct Mentions {
 
 impl Context<'_> {
     pub(super) fn placeholders(&mut self, included: &Included) {
-        let Self {
-            definition, root, ..
-        } = *self;
+        let (definition, root) = (self.definition, self.root);
         let agent = root.get("agent");
         let mut seen = Mentions::default();
         for key in ["task", "instructions"] {
@@ -41,11 +39,7 @@ impl Context<'_> {
         if let (Some(file), Some(text)) = (included.instructions, &definition.agent.instructions) {
             self.template(
                 text,
-                &Spot {
-                    file,
-                    span: 0..text.len(),
-                    broken: false,
-                },
+                &Spot::new(file, 0..text.len()),
                 Reader::Model,
                 &mut seen,
             );

@@ -20,7 +20,7 @@ struct Wanted {
 }
 
 const PAGE: Wanted = Wanted {
-    accepts: |source| matches!(source, SourceConfig::WebPage(_)),
+    accepts: SourceConfig::is_web_page,
     tools: "browser",
     what: "a `web_page`",
     kind: "web_page",

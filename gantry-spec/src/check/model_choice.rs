@@ -52,11 +52,7 @@ fn split<'a>(
     file: usize,
     report: &mut Report,
 ) -> Option<(Provider, &'a str, Option<&'a str>)> {
-    let spot = |end| Spot {
-        file,
-        span: 0..end,
-        broken: false,
-    };
+    let spot = |end| Spot::new(file, 0..end);
     let (written, rest) = choice.split_once(':').unwrap_or((choice, ""));
     // Model names may hold `:` and `@` themselves.
     let (name, url) = rest
