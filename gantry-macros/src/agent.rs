@@ -11,9 +11,9 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Ident, Item};
 
-use crate::function::{Function, blame};
+use crate::function::{Function, blame, last_name};
 use crate::host::Host;
-use crate::options::{AgentOptions, tool_name};
+use crate::options::AgentOptions;
 use crate::{failure, literal, plan, runtime_path};
 
 pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> TokenStream {
@@ -77,7 +77,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
 
 fn check(options: &AgentOptions, host: &Host, folder: &Path) -> Verdict {
     let free = options.tools.iter().map(|path| RustTool {
-        name: tool_name(path),
+        name: last_name(path),
         params: None,
     });
     let program = Program {

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Attribute, Error, Ident, ImplItem, Item, Meta, Type};
+use syn::{Attribute, Error, Generics, Ident, ImplItem, ImplItemFn, Item, ItemImpl, Meta, Type};
 
 use crate::function::{Function, blame};
 use crate::options::ToolOptions;
@@ -21,82 +21,52 @@ pub struct Host {
 impl Host {
     /// Reads the item, and takes our attributes off its methods.
     pub fn read(item: &mut Item, errors: &mut Vec<Error>) -> Result<Self, Error> {
-        let (mut tools, mut sources) = (Vec::new(), Vec::new());
-        let (ty, name, visibility, generics, attributes) = match item {
-            Item::Struct(item) => (
-                item.ident.to_token_stream(),
-                item.ident.clone(),
-                item.vis.to_token_stream(),
-                &item.generics,
-                &item.attrs,
-            ),
+        match item {
+            Item::Struct(item) => Ok(Self {
+                visibility: item.vis.to_token_stream(),
+                ..Self::new(&item.ident, &item.ident, &item.generics, &item.attrs)?
+            }),
             Item::Impl(block) => {
-                for method in &mut block.items {
-                    let ImplItem::Fn(method) = method else {
-                        continue;
-                    };
-                    if let Some(attribute) = take(&mut method.attrs, "tool") {
-                        let options = match attribute.meta {
-                            Meta::Path(_) => ToolOptions::default(),
-                            _ => attribute
-                                .parse_args()
-                                .map_err(|error| errors.push(error))
-                                .unwrap_or_default(),
-                        };
-                        tools.push(Function::tool(
-                            &method.attrs,
-                            &mut method.sig,
-                            options.is_destructive,
-                            errors,
-                        ));
-                    }
-                    if let Some(attribute) = take(&mut method.attrs, "perception") {
-                        errors.extend(attribute.meta.require_path_only().err());
-                        sources.push(Function::source(&mut method.sig, errors));
-                    }
-                }
+                let (tools, sources) = methods(block, errors);
                 let last = match &*block.self_ty {
                     Type::Path(path) if block.trait_.is_none() => path.path.segments.last(),
                     _ => None,
                 };
-                let last = last.ok_or_else(|| {
-                    Error::new(
-                        block.impl_token.span,
-                        "`#[gantry_agent]` goes on a plain `impl Name` block",
-                    )
-                })?;
-                (
-                    block.self_ty.to_token_stream(),
-                    last.ident.clone(),
-                    quote!(pub),
-                    &block.generics,
-                    &block.attrs,
-                )
+                let message = "`#[gantry_agent]` goes on a plain `impl Name` block";
+                let last = last.ok_or_else(|| Error::new(block.impl_token.span, message))?;
+                Ok(Self {
+                    tools,
+                    sources,
+                    ..Self::new(&block.self_ty, &last.ident, &block.generics, &block.attrs)?
+                })
             }
-            _ => {
-                return Err(Error::new(
-                    Span::call_site(),
-                    "`#[gantry_agent]` goes on a struct or an `impl` block",
-                ));
-            }
-        };
+            _ => Err(Error::new(
+                Span::call_site(),
+                "`#[gantry_agent]` goes on a struct or an `impl` block",
+            )),
+        }
+    }
+
+    fn new(
+        ty: impl ToTokens,
+        name: &Ident,
+        generics: &Generics,
+        attributes: &[Attribute],
+    ) -> Result<Self, Error> {
         if !generics.params.is_empty() {
             return Err(Error::new_spanned(
                 generics,
                 "an agent cannot be generic\nhelp: keep what varies in a field, as `Box<dyn Trait>`",
             ));
         }
+        let is_lint = |attribute: &&Attribute| attribute.path().is_ident("allow");
         Ok(Self {
-            ty,
-            name,
-            visibility,
-            lints: attributes
-                .iter()
-                .filter(|attribute| attribute.path().is_ident("allow"))
-                .cloned()
-                .collect(),
-            tools,
-            sources,
+            ty: ty.into_token_stream(),
+            name: name.clone(),
+            visibility: quote!(pub),
+            lints: attributes.iter().filter(is_lint).cloned().collect(),
+            tools: Vec::new(),
+            sources: Vec::new(),
         })
     }
 
@@ -125,6 +95,31 @@ impl Host {
             }
         }
     }
+}
+
+/// The `#[tool]` methods and the `#[perception]` methods.
+fn methods(block: &mut ItemImpl, errors: &mut Vec<Error>) -> (Vec<Function>, Vec<Function>) {
+    let (mut tools, mut sources) = (Vec::new(), Vec::new());
+    for item in &mut block.items {
+        let ImplItem::Fn(ImplItemFn { attrs, sig, .. }) = item else {
+            continue;
+        };
+        if let Some(attribute) = take(attrs, "tool") {
+            let options = match attribute.meta {
+                Meta::Path(_) => Ok(ToolOptions::default()),
+                _ => attribute.parse_args(),
+            };
+            let options = options
+                .map_err(|error| errors.push(error))
+                .unwrap_or_default();
+            tools.push(Function::tool(attrs, sig, options.is_destructive, errors));
+        }
+        if let Some(attribute) = take(attrs, "perception") {
+            errors.extend(attribute.meta.require_path_only().err());
+            sources.push(Function::source(sig, errors));
+        }
+    }
+    (tools, sources)
 }
 
 fn take(attributes: &mut Vec<Attribute>, name: &str) -> Option<Attribute> {

@@ -106,11 +106,3 @@ fn comma(input: ParseStream<'_>) -> Result<()> {
     }
     Ok(())
 }
-
-/// The name under which a listed function is offered.
-pub fn tool_name(path: &syn::Path) -> String {
-    path.segments
-        .last()
-        .map(|last| last.ident.unraw().to_string())
-        .unwrap_or_default()
-}

@@ -8,9 +8,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::function::Function;
+use crate::function::{Function, last_name};
 use crate::host::Host;
-use crate::options::tool_name;
 
 pub struct Expansion {
     /// The struct and its `impl Plan`.
@@ -148,60 +147,30 @@ fn builtin_toolsets(definition: &Definition, runtime: &TokenStream) -> Vec<Field
             let page = field_name("source", name, index);
             quote!(#page.clone(),)
         });
-    let families = [
-        (
-            Family::Browser,
-            tools.browser.is_some(),
-            quote!(browser),
-            quote!(BrowserTools),
-            page,
-        ),
-        (
-            Family::Desktop,
-            tools.desktop.is_some(),
-            quote!(desktop),
-            quote!(DesktopTools),
-            None,
-        ),
-        (
-            Family::Lenses,
-            tools.lenses.is_some(),
-            quote!(lenses),
-            quote!(LensTools),
-            None,
-        ),
-        (
-            Family::Shell,
-            tools.shell.is_some(),
-            quote!(shell),
-            quote!(ShellTools),
-            None,
-        ),
-        (
-            Family::Files,
-            tools.files.is_some(),
-            quote!(files),
-            quote!(FileTools),
-            None,
-        ),
-    ];
-    let present = families
-        .into_iter()
-        .filter(|(_, is_present, ..)| *is_present);
-    let fields = present.map(|(family, _, table, ty, source)| Field {
-        ident: format_ident!("{table}_tools", table = table.to_string()),
-        value: quote!(match &__env.definition.tools.#table {
-            ::core::option::Option::Some(config) => #runtime::#ty::new(#source config, __env)?,
-            ::core::option::Option::None => ::core::unreachable!(),
-        }),
-        ty: quote!(#runtime::#ty),
-        tools: family
-            .tools(definition)
-            .iter()
-            .map(|tool| tool.name.to_owned())
-            .collect(),
-    });
-    fields.collect()
+    let toolset = |family: Family| {
+        let (ty, source) = match family {
+            Family::Browser => (quote!(BrowserTools), page.as_ref()),
+            Family::Desktop => (quote!(DesktopTools), None),
+            Family::Lenses => (quote!(LensTools), None),
+            Family::Shell => (quote!(ShellTools), None),
+            Family::Files => (quote!(FileTools), None),
+            Family::Core => return None,
+        };
+        let (table, offered) = (
+            format_ident!("{}", family.table()?),
+            family.tools(definition),
+        );
+        (!offered.is_empty()).then(|| Field {
+            ident: format_ident!("{table}_tools"),
+            value: quote!(match &__env.definition.tools.#table {
+                ::core::option::Option::Some(config) => #runtime::#ty::new(#source config, __env)?,
+                ::core::option::Option::None => ::core::unreachable!(),
+            }),
+            ty: quote!(#runtime::#ty),
+            tools: offered.iter().map(|tool| tool.name.to_owned()).collect(),
+        })
+    };
+    Family::ALL.into_iter().filter_map(toolset).collect()
 }
 
 fn mcp_toolsets(definition: &Definition, runtime: &TokenStream) -> impl Iterator<Item = Field> {
@@ -215,7 +184,7 @@ fn mcp_toolsets(definition: &Definition, runtime: &TokenStream) -> impl Iterator
 
 fn rust_toolset(host: &Host, free: &[syn::Path], runtime: &TokenStream) -> Option<Field> {
     let methods = host.tools.iter().map(|tool| tool.to_tool(runtime, true));
-    let free_names: Vec<String> = free.iter().map(tool_name).collect();
+    let free_names: Vec<String> = free.iter().map(last_name).collect();
     let tools: Vec<String> = host
         .tools
         .iter()
