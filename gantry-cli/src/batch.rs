@@ -7,12 +7,12 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 use gantry_runtime::batch::{Batch, read_rows};
-use gantry_runtime::{CancellationToken, OnChange};
+use gantry_runtime::{CancellationToken, GantryEngine};
 use gantry_spec::BudgetConfig;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::open::Agent;
-use crate::{signals, terminal};
+use crate::arguments::{Agent, on_change};
+use crate::{exit_status, signals, terminal};
 
 #[derive(Args)]
 pub struct BatchArgs {
@@ -53,21 +53,7 @@ impl BatchArgs {
     pub async fn execute(self) -> Result<ExitCode> {
         let engine = self.agent.load()?;
         let rows = read_rows(&self.inputs, engine.definition())?;
-        let mut batch = Batch::default();
-        batch.concurrency = self.concurrency;
-        batch.budget = BudgetConfig {
-            max_tokens: self.max_tokens,
-            max_dollars: self.max_dollars,
-            max_seconds: self.max_seconds,
-        };
-        batch.requests_per_minute = self.requests_per_minute;
-        batch.rows_per_minute = self.rows_per_minute;
-        batch.folder = Some(Batch::default_folder(&engine, &self.inputs));
-        batch.fresh = self.fresh;
-        batch.retry_unknown = self.retry_unknown;
-        if self.accept_changes {
-            batch.on_change = OnChange::Accept;
-        }
+        let batch = self.batch(&engine);
 
         let style = ProgressStyle::with_template("{bar:30} {pos}/{len} rows, {eta} left {msg}")?;
         let bar = ProgressBar::new(rows.len() as u64).with_style(style);
@@ -107,11 +93,24 @@ impl BatchArgs {
             "{done} rows done, {skipped} skipped as done before, {failed} not done"
         ));
         printed?;
-        Ok(if failed == 0 {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
-        })
+        Ok(exit_status(failed == 0))
+    }
+
+    fn batch(&self, engine: &GantryEngine) -> Batch {
+        let mut batch = Batch::default();
+        batch.concurrency = self.concurrency;
+        batch.budget = BudgetConfig {
+            max_tokens: self.max_tokens,
+            max_dollars: self.max_dollars,
+            max_seconds: self.max_seconds,
+        };
+        batch.requests_per_minute = self.requests_per_minute;
+        batch.rows_per_minute = self.rows_per_minute;
+        batch.folder = Some(Batch::default_folder(engine, &self.inputs));
+        batch.fresh = self.fresh;
+        batch.retry_unknown = self.retry_unknown;
+        batch.on_change = on_change(self.accept_changes);
+        batch
     }
 }
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use clap::Args;
 use gantry_spec::{Diagnostic, Severity, check_file};
 
-use crate::terminal;
+use crate::{exit_status, terminal};
 
 #[derive(Args)]
 pub struct Check {
@@ -52,6 +52,6 @@ impl Check {
                 ));
             }
         }
-        Ok(ExitCode::from(u8::from(errors > 0)))
+        Ok(exit_status(errors == 0))
     }
 }

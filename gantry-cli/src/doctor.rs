@@ -7,7 +7,7 @@ use gantry_runtime::{CancellationToken, Content, GantryEngine, Job};
 use gantry_spec::{ModelConfig, Provider};
 use serde_json::json;
 
-use crate::{signals, terminal};
+use crate::{exit_status, signals, terminal};
 
 const PAGE: &str = "[perception.page]\nkind = \"web_page\"";
 const SCREEN: &str = "[perception.screen]\nkind = \"desktop_screen\"";
@@ -45,11 +45,7 @@ pub async fn execute() -> Result<ExitCode> {
             Err(cause) => format!("{otherwise}  {part}: {cause}"),
         })?;
     }
-    Ok(if healthy {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(exit_status(healthy))
 }
 
 fn engine(tables: &str) -> Result<GantryEngine> {

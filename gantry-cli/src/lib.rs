@@ -1,13 +1,14 @@
 //! The `gantry` command. Results go to stdout and progress to stderr. The exit status is 0 on
 //! success, 1 if there were errors or the run did not finish, and 2 on wrong usage.
 
+mod arguments;
 mod batch;
 mod check;
 mod doctor;
+mod flow_file;
 mod mcp;
 mod new;
 mod observe;
-mod open;
 mod reference;
 mod report;
 mod run;
@@ -63,7 +64,7 @@ pub fn main() -> ExitCode {
             Some(StartError::Definition(diagnostics)) => terminal::say(diagnostics.render(true)),
             _ => terminal::error(format_args!("{error:#}")),
         }
-        let usage = error.is::<open::WrongUsage>()
+        let usage = error.is::<arguments::WrongUsage>()
             || matches!(start, Some(StartError::Input { .. } | StartError::NoTask));
         ExitCode::from(if usage { 2 } else { 1 })
     })
@@ -88,6 +89,14 @@ fn dispatch(command: Command) -> Result<ExitCode> {
             terminal::result(String::from_utf8_lossy(&script))?;
             Ok(ExitCode::SUCCESS)
         }
+    }
+}
+
+fn exit_status(succeeded: bool) -> ExitCode {
+    if succeeded {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
     }
 }
 

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Args;
 
-use crate::open::Agent;
+use crate::arguments::Agent;
 use crate::signals;
 
 #[derive(Args)]

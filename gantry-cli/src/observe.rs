@@ -7,7 +7,7 @@ use clap::Args;
 use gantry_runtime::{Content, Image, Preview};
 use serde_json::json;
 
-use crate::open::{Agent, Task};
+use crate::arguments::{Agent, Task};
 use crate::{signals, terminal};
 
 #[derive(Args)]

@@ -1,26 +1,23 @@
 //! `gantry report`.
 
-use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Args;
-use gantry_runtime::journal::{DEFAULT_FOLDER, StoredRun};
+use gantry_runtime::journal::StoredRun;
 
+use crate::arguments::EarlierRun;
 use crate::terminal;
 
 #[derive(Args)]
 pub struct Report {
-    /// A run's id or folder [default: the latest under .gantry/runs]
-    run: Option<PathBuf>,
+    #[command(flatten)]
+    run: EarlierRun,
 }
 
 impl Report {
     pub fn execute(self) -> Result<ExitCode> {
-        let run = StoredRun::read(&StoredRun::find(
-            Path::new(DEFAULT_FOLDER),
-            self.run.as_deref(),
-        )?)?;
+        let run = StoredRun::read(&self.run.folder()?)?;
         terminal::result(gantry_runtime::report::write(&run)?.display())?;
         Ok(ExitCode::SUCCESS)
     }

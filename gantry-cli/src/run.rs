@@ -1,18 +1,16 @@
 //! `gantry run` and `gantry resume`.
 
-use std::io::Write as _;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Context as _, Result, anyhow};
 use clap::Args;
 use gantry_runtime::journal::{DEFAULT_FOLDER, StoredRun};
-use gantry_runtime::{GantryEngine, OnChange, Outcome, Unfinished};
-use gantry_spec::Flow;
+use gantry_runtime::{GantryEngine, Outcome, Unfinished};
 use serde_json::Value;
-use tempfile::NamedTempFile;
 
-use crate::open::{Agent, Task};
+use crate::arguments::{Agent, EarlierRun, Task, on_change};
+use crate::flow_file::FlowFile;
 use crate::{signals, terminal};
 
 #[derive(Args)]
@@ -70,8 +68,8 @@ impl Run {
 
 #[derive(Args)]
 pub struct Resume {
-    /// A run's id or folder [default: the latest under .gantry/runs]
-    run: Option<PathBuf>,
+    #[command(flatten)]
+    run: EarlierRun,
     /// Go on with this model instead
     #[arg(long, value_name = "PROVIDER:NAME")]
     model: Option<String>,
@@ -85,7 +83,7 @@ pub struct Resume {
 
 impl Resume {
     pub async fn execute(self) -> Result<ExitCode> {
-        let folder = StoredRun::find(Path::new(DEFAULT_FOLDER), self.run.as_deref())?;
+        let folder = self.run.folder()?;
         let (header, folder) = (StoredRun::read(&folder)?.header, folder.canonicalize()?);
         if let Some(directory) = header.directory.filter(|directory| directory.is_dir()) {
             std::env::set_current_dir(directory)?;
@@ -93,19 +91,12 @@ impl Resume {
         let file = header
             .file
             .context("a program started this run: resume it from that program")?;
-        let engine = attended(
-            Agent {
-                file,
-                model: self.model.or(header.model),
-            }
-            .load()?,
-        )?;
-        let on_change = if self.accept_changes {
-            OnChange::Accept
-        } else {
-            OnChange::Refuse
-        };
-        conclude(&engine.resume(folder, on_change).await?, self.json)
+        let model = self.model.or(header.model);
+        let engine = attended(Agent { file, model }.load()?)?;
+        let outcome = engine
+            .resume(folder, on_change(self.accept_changes))
+            .await?;
+        conclude(&outcome, self.json)
     }
 }
 
@@ -136,52 +127,4 @@ fn conclude(outcome: &Outcome, json: bool) -> Result<ExitCode> {
         terminal::say(format_args!("To go on from here: gantry resume {run}"));
     }
     Ok(ExitCode::FAILURE)
-}
-
-/// A place for a flow, made sure of before the run that it will cost.
-struct FlowFile(PathBuf);
-
-impl FlowFile {
-    fn reserve(path: PathBuf) -> Result<Self> {
-        let is_flow =
-            |text: String| text.trim().is_empty() || toml::from_str::<Flow>(&text).is_ok();
-        let replaceable = !path.exists() || std::fs::read_to_string(&path).is_ok_and(is_flow);
-        ensure!(
-            replaceable,
-            "{} exists and is not a flow: choose another name",
-            path.display()
-        );
-        let file = Self(path);
-        file.draft()?;
-        Ok(file)
-    }
-
-    fn draft(&self) -> Result<NamedTempFile> {
-        let folder = std::path::absolute(&self.0)?.with_file_name("");
-        let draft =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path));
-        draft.with_context(|| format!("cannot write {}", self.0.display()))
-    }
-
-    fn save(self, flow: &Flow) -> Result<()> {
-        let mut draft = self.draft()?;
-        draft.write_all(flow.to_toml().as_bytes())?;
-        draft.persist(&self.0)?;
-        for (step, number) in flow
-            .steps
-            .iter()
-            .zip(1..)
-            .filter(|(step, _)| step.target.is_some() && step.expect.is_none())
-        {
-            terminal::warning(format_args!(
-                "nothing lasting appeared after step {number} ({}): give it an `expect`",
-                step.tool
-            ));
-        }
-        let (steps, path) = (flow.steps.len(), self.0.display());
-        terminal::say(format_args!(
-            "Recorded {steps} steps in {path}. To follow them, set `flow` under [agent]."
-        ));
-        Ok(())
-    }
 }

@@ -1,10 +1,11 @@
 //! Arguments that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use clap::Args;
-use gantry_runtime::{GantryEngine, Job};
+use gantry_runtime::journal::{DEFAULT_FOLDER, StoredRun};
+use gantry_runtime::{GantryEngine, Job, OnChange};
 
 use crate::terminal;
 
@@ -60,6 +61,30 @@ impl Task {
         self.inputs
             .into_iter()
             .fold(job, |job, (name, value)| job.input(name, value))
+    }
+}
+
+#[derive(Args)]
+pub struct EarlierRun {
+    /// A run's id or folder [default: the latest under .gantry/runs]
+    run: Option<PathBuf>,
+}
+
+impl EarlierRun {
+    pub fn folder(&self) -> Result<PathBuf> {
+        Ok(StoredRun::find(
+            Path::new(DEFAULT_FOLDER),
+            self.run.as_deref(),
+        )?)
+    }
+}
+
+/// What `--accept-changes` means.
+pub fn on_change(accept: bool) -> OnChange {
+    if accept {
+        OnChange::Accept
+    } else {
+        OnChange::Refuse
     }
 }
 
