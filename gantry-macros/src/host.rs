@@ -112,6 +112,10 @@ fn methods(block: &mut ItemImpl, errors: &mut Vec<Error>) -> (Vec<Function>, Vec
             let options = options
                 .map_err(|error| errors.push(error))
                 .unwrap_or_default();
+            if let Some(runtime) = options.runtime {
+                let message = "a method has the `crate` of its `#[gantry_agent]`: give it there";
+                errors.push(Error::new_spanned(runtime, message));
+            }
             tools.push(Function::tool(attrs, sig, options.is_destructive, errors));
         }
         if let Some(attribute) = take(attrs, "perception") {

@@ -80,6 +80,39 @@ fn a_free_tool_expands_to_a_type_of_its_name() {
 }
 
 #[test]
+fn what_would_be_ignored_on_a_tool_is_refused() {
+    let expand = |method: TokenStream| {
+        let (arguments, item) = (
+            quote!(toml = "agent.name = 'a'"),
+            quote!(impl A { #method }),
+        );
+        agent::expand(arguments, item, Path::new("nowhere")).to_string()
+    };
+    let (doc, computed) = (
+        quote!(#[doc = "Adds."]),
+        quote!(#[doc = concat!("Ad", "ds.")]),
+    );
+    for (method, error) in [
+        (
+            quote!(#doc #computed #[tool] fn add() {}),
+            "only literal text",
+        ),
+        (
+            quote!(#doc #[tool] fn add(#computed a: u8) {}),
+            "only literal text",
+        ),
+        (
+            quote!(#doc #[tool(crate = other)] fn add() {}),
+            "give it there",
+        ),
+    ] {
+        let expansion = expand(method);
+        assert_eq!(expansion.matches("compile_error").count(), 1, "{expansion}");
+        assert!(expansion.contains(error), "{expansion}");
+    }
+}
+
+#[test]
 fn the_manuals_rust_examples_fail_as_they_say_and_their_fixes_are_clean() {
     let has_rust =
         |code: &&gantry_spec::codes::Code| code.failing().iter().any(|(name, _)| name == "main.rs");

@@ -39,13 +39,16 @@ impl Function {
         is_destructive: bool,
         errors: &mut Vec<Error>,
     ) -> Self {
-        let function = Self {
-            is_destructive,
-            ..Self::read(attributes, signature, errors)
-        };
-        if function.doc.is_empty() {
-            let message = "a tool needs a doc comment: it is all that the model is told about it\nhelp: add `/// What this does.` above it";
-            errors.push(Error::new(function.ident.span(), message));
+        let mut function = Self::read(signature, errors);
+        function.is_destructive = is_destructive;
+        match doc_comment(attributes) {
+            Ok(doc) if doc.is_empty() => errors.push(Error::new(
+                function.ident.span(),
+                "a tool needs a doc comment: it is all that the model is told about it\n\
+                 help: add `/// What this does.` above it",
+            )),
+            Ok(doc) => function.doc = doc,
+            Err(error) => errors.push(error),
         }
         function
     }
@@ -61,14 +64,16 @@ impl Function {
                 "a `#[perception]` method takes only `&self`",
             ));
         }
-        let function = Self::read(&[], signature, errors);
+        let function = Self::read(signature, errors);
         if function.makes_source && function.is_async {
-            errors.push(Error::new_spanned(signature.asyncness, "a method that makes a source cannot be `async`; start the source when it is first observed"));
+            let message = "a method that makes a source cannot be `async`; \
+                start the source when it is first observed";
+            errors.push(Error::new_spanned(signature.asyncness, message));
         }
         function
     }
 
-    fn read(attributes: &[Attribute], signature: &mut Signature, errors: &mut Vec<Error>) -> Self {
+    fn read(signature: &mut Signature, errors: &mut Vec<Error>) -> Self {
         if let Some(generic) = signature
             .generics
             .params
@@ -112,7 +117,7 @@ impl Function {
         Self {
             ident: signature.ident.clone(),
             is_destructive: false,
-            doc: doc_comment(attributes),
+            doc: String::new(),
             is_async: signature.asyncness.is_some(),
             takes_self,
             params,
@@ -151,21 +156,22 @@ pub fn last_name(path: &syn::Path) -> String {
         .unwrap_or_default()
 }
 
-fn doc_comment(attributes: &[Attribute]) -> String {
-    let lines = attributes
-        .iter()
-        .filter_map(|attribute| match &attribute.meta {
-            Meta::NameValue(pair) if pair.path.is_ident("doc") => match &pair.value {
-                Expr::Lit(ExprLit {
-                    lit: Lit::Str(text),
-                    ..
-                }) => Some(text.value()),
-                _ => None,
-            },
-            _ => None,
-        });
-    let lines: Vec<String> = lines
-        .map(|line| line.strip_prefix(' ').unwrap_or(&line).to_owned())
-        .collect();
-    lines.join("\n").trim().to_owned()
+fn doc_comment(attributes: &[Attribute]) -> Result<String, Error> {
+    let mut lines = Vec::new();
+    for attribute in attributes.iter().filter(|one| one.path().is_ident("doc")) {
+        let Meta::NameValue(pair) = &attribute.meta else {
+            continue;
+        };
+        let Expr::Lit(ExprLit {
+            lit: Lit::Str(text),
+            ..
+        }) = &pair.value
+        else {
+            let message = "write this out as a `///` comment: the model is told only literal text";
+            return Err(Error::new_spanned(&pair.value, message));
+        };
+        let line = text.value();
+        lines.push(line.strip_prefix(' ').unwrap_or(&line).to_owned());
+    }
+    Ok(lines.join("\n").trim().to_owned())
 }

@@ -60,7 +60,7 @@ impl Param {
         };
         Ok(Self {
             name: pattern.ident.unraw().to_string(),
-            doc,
+            doc: doc?,
             owned,
             is_borrowed,
         })
