@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context as _, Result, bail, ensure};
 use gantry_runtime::{CancellationToken, Content, GantryEngine, Job};
 use gantry_spec::{ModelConfig, Provider};
 use serde_json::json;
@@ -70,7 +70,11 @@ async fn sees(source: &str, cancel: &CancellationToken) -> Result<()> {
 
 async fn confines() -> Result<()> {
     let workspace = tempfile::tempdir()?;
-    let shell = format!("[tools.shell]\nworkspace = {}", json!(workspace.path()));
+    let path = workspace
+        .path()
+        .to_str()
+        .context("the path of the temporary folder is not UTF-8")?;
+    let shell = format!("[tools.shell]\nworkspace = {}", toml::Value::from(path));
     let mut session = engine(&shell)?.session().await?;
     let result = session
         .call("shell_run", json!({ "command": "true" }))

@@ -14,6 +14,8 @@ use self::runtime_source::runtime_source;
 use crate::terminal;
 
 const SCHEMA_FILE: &str = "gantry.schema.json";
+/// Cargo refuses a binary that is named as one of its own folders.
+const RESERVED_BY_CARGO: [&str; 4] = ["build", "deps", "examples", "incremental"];
 
 #[derive(Args)]
 pub struct New {
@@ -45,6 +47,10 @@ fn folder_and_name(text: &str) -> Result<(PathBuf, String), &'static str> {
 impl New {
     pub fn execute(self) -> Result<ExitCode> {
         let (parent, name) = self.name;
+        ensure!(
+            !(self.whole_crate && RESERVED_BY_CARGO.contains(&name.as_str())),
+            "cargo builds no program named `{name}`; choose another name"
+        );
         let root = parent.join(&name);
         let folder = if self.whole_crate {
             root.join("agents")

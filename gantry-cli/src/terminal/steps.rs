@@ -131,12 +131,13 @@ impl State {
 
     /// A flow's call is a step of its own; a model's belongs to its reply.
     fn call_line(&mut self, id: &str, summary: &str) -> String {
-        let number = id.strip_prefix("flow-").inspect(|_| self.step += 1);
-        format!(
-            "{:>3} {STRONG}{}{STRONG:#}",
-            number.unwrap_or_default(),
-            one_line(summary)
-        )
+        // A model's server chooses its own ids, so only a number is shown.
+        let number = id
+            .strip_prefix("flow-")
+            .and_then(|number| number.parse::<usize>().ok());
+        self.step += usize::from(number.is_some());
+        let number = number.map(|number| number.to_string()).unwrap_or_default();
+        format!("{number:>3} {STRONG}{}{STRONG:#}", one_line(summary))
     }
 }
 
@@ -176,4 +177,16 @@ fn one_line(text: &str) -> String {
         } else {
             ""
         }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::State;
+
+    #[test]
+    fn the_id_of_a_call_cannot_control_the_terminal() {
+        let line = |id| State::default().call_line(id, "note");
+        assert!(line("flow-7").starts_with("  7 "));
+        assert_eq!(line("flow-\u{1b}[2J"), line("call_1"));
+    }
 }

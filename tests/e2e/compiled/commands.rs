@@ -88,9 +88,33 @@ fn new_overwrites_nothing() {
     fs::write(folder.path().join("mine.toml"), "mine").unwrap();
     assert_eq!(gantry(folder.path(), &["new", "mine"]).status, 1);
     assert_eq!(gantry(folder.path(), &["new", "a\"b"]).status, 2);
+    assert_eq!(
+        gantry(folder.path(), &["new", "--crate", "build"]).status,
+        1
+    );
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
     assert_eq!(
         fs::read_to_string(folder.path().join("mine.toml")).unwrap(),
         "mine"
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_doctor_reports_a_temporary_folder_that_it_cannot_name() {
+    use std::os::unix::ffi::OsStrExt as _;
+
+    let folder = tempfile::tempdir().unwrap();
+    let odd = folder.path().join(std::ffi::OsStr::from_bytes(b"\xff"));
+    fs::create_dir(&odd).unwrap();
+    let mut doctor = std::process::Command::new(env!("CARGO_BIN_EXE_gantry-under-test"));
+    let found = super::run(
+        doctor
+            .arg("doctor")
+            .env_clear()
+            .env("PATH", "/nowhere")
+            .env("TMPDIR", odd),
+    );
+    assert_eq!(found.status, 1, "{}", found.stderr);
+    assert!(found.stdout.contains("not UTF-8"), "{}", found.stdout);
 }
