@@ -198,7 +198,10 @@ fn other_kind_of_file(document: &Document, shape: &Shape) -> Option<Finding> {
                 steps.key(),
                 "this file is a flow, not an agent's definition",
             );
-            Some(finding.help("use the definition that names it in `flow = \"...\"`; checking that checks the flow too"))
+            Some(finding.help(
+                "use the definition that names it in `flow = \"...\"`; \
+                 checking that checks the flow too",
+            ))
         }
         (false, true, false) => {
             let finding = codes::WRONG_TYPE.at(

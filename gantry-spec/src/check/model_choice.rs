@@ -54,14 +54,17 @@ fn split<'a>(
 ) -> Option<(Provider, &'a str, Option<&'a str>)> {
     let spot = |end| Spot::new(file, 0..end);
     let (written, rest) = choice.split_once(':').unwrap_or((choice, ""));
-    // Model names may hold `:` and `@` themselves.
     let (name, url) = rest
-        .find("@http")
-        .map_or((rest, None), |at| (&rest[..at], Some(&rest[at + 1..])));
+        .match_indices('@')
+        .map(|(at, _)| (&rest[..at], &rest[at + 1..]))
+        .find(|(_, after)| is_address(after))
+        .map_or((rest, None), |(name, url)| (name, Some(url)));
     if name.trim().is_empty() {
         let finding =
             codes::MISSING_KEY.at(spot(choice.len()), "a model is chosen as `PROVIDER:NAME`");
-        report.add(finding.help("write, for example, `anthropic:claude-sonnet-5-6` or `openai_compatible:NAME@http://localhost:11434/v1`"));
+        let help = "write, for example, `anthropic:claude-sonnet-5-6` or \
+            `openai_compatible:NAME@http://localhost:11434/v1`";
+        report.add(finding.help(help));
         return None;
     }
     let provider = Provider::ALL
@@ -75,6 +78,17 @@ fn split<'a>(
         report.add(finding.help(suggest(written, Provider::ALL.map(Provider::name), "")));
     }
     Some((provider?, name.trim(), url))
+}
+
+/// Whether what follows an `@` is meant as a server, since model names may hold `@` and `:` too.
+/// One that was taken for part of the name would send the run to the provider's own server.
+fn is_address(text: &str) -> bool {
+    let authority = text.split('/').next().unwrap_or(text);
+    let has_port = authority
+        .rsplit_once(':')
+        .is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+    let is_host = authority == "localhost" || (authority.contains('.') && text.contains('/'));
+    text.starts_with("http") || authority.ends_with(':') || has_port || is_host
 }
 
 /// The choice as if it were a `[model]` table, so that the rules can point into it.

@@ -124,11 +124,18 @@ impl Report {
     }
 
     pub fn has_error_within(&self, outer: &Spot) -> bool {
-        let is_within =
-            |spot: &Spot| spot.file == outer.file && outer.span.contains(&spot.span.start);
-        self.findings
-            .iter()
-            .any(|finding| finding.code.severity == Severity::Error && is_within(finding.spot()))
+        self.errors()
+            .any(|spot| spot.file == outer.file && outer.span.contains(&spot.span.start))
+    }
+
+    /// Whether a file that was read after this one, and so for it, has an error.
+    pub fn has_error_after(&self, file: usize) -> bool {
+        self.errors().any(|spot| spot.file > file)
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Spot> {
+        let is_error = |finding: &&Finding| finding.code.severity == Severity::Error;
+        self.findings.iter().filter(is_error).map(Finding::spot)
     }
 
     pub fn add(&mut self, finding: Finding) {

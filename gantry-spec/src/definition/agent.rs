@@ -18,8 +18,10 @@ pub struct AgentConfig {
     /// Standing instructions for the model. May hold `{input}` placeholders.
     pub instructions: Option<String>,
     /// A file to read `instructions` from, relative to the definition.
+    #[schemars(length(min = 1))]
     pub instructions_file: Option<PathBuf>,
     /// What to do when a run is given no task. May hold `{input}` placeholders.
+    #[schemars(length(min = 1))]
     pub task: Option<String>,
     /// The most model replies in one run. A flow's steps do not count.
     #[serde(default = "whole::<50>")]
@@ -40,6 +42,7 @@ pub struct AgentConfig {
     #[serde(default = "yes")]
     pub enable_caching: bool,
     /// A file of known steps, followed before a model is asked. Relative to the definition.
+    #[schemars(length(min = 1))]
     pub flow: Option<PathBuf>,
     /// A JSON Schema that the answer must fit: a table, or the path of a JSON file relative to the
     /// definition.

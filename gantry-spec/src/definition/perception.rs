@@ -64,10 +64,12 @@ pub struct WebPageConfig {
     #[schemars(length(min = 1))]
     pub allowed_origins: Option<Vec<String>>,
     /// A folder that keeps sign-ins between runs. By default a temporary profile.
+    #[schemars(length(min = 1))]
     pub profile_dir: Option<PathBuf>,
     /// Attach to the running browser at this debugging address instead of launching one.
     pub cdp_url: Option<String>,
     /// The Chromium to launch. By default the first one found.
+    #[schemars(length(min = 1))]
     pub executable: Option<PathBuf>,
     /// More command-line arguments for Chromium.
     #[serde(default)]

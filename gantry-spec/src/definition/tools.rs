@@ -38,6 +38,7 @@ pub struct BrowserToolsConfig {
     /// The `web_page` source to act on, so that the tools act on the page that is perceived.
     pub web_page: String,
     /// The folder where downloads go and uploads may come from. Without it there are neither.
+    #[schemars(length(min = 1))]
     pub files: Option<PathBuf>,
     /// Whether the model may run JavaScript in the page, with `browser_evaluate`.
     #[serde(default)]
@@ -69,6 +70,7 @@ pub struct LensToolsConfig {}
 pub struct ShellConfig {
     /// The folder where commands start, and may write.
     #[serde(default = "current_folder")]
+    #[schemars(length(min = 1))]
     pub workspace: PathBuf,
     /// The most characters of output that are kept, half from each end.
     #[serde(default = "count::<2000>")]
@@ -86,9 +88,11 @@ pub struct ShellConfig {
     pub sandbox: Sandbox,
     /// More files and folders that commands may read.
     #[serde(default)]
+    #[schemars(inner(length(min = 1)))]
     pub readable: Vec<PathBuf>,
     /// More files and folders that commands may write to.
     #[serde(default)]
+    #[schemars(inner(length(min = 1)))]
     pub writable: Vec<PathBuf>,
     /// The names of environment variables that commands inherit.
     #[serde(default)]
@@ -115,6 +119,7 @@ pub enum Sandbox {
 pub struct FilesConfig {
     /// The folder that the tools cannot leave.
     #[serde(default = "current_folder")]
+    #[schemars(length(min = 1))]
     pub workspace: PathBuf,
     /// Offer only `file_read` and `file_list`.
     #[serde(default)]
@@ -138,6 +143,7 @@ pub struct McpConfig {
     #[serde(default)]
     pub pass_env: Vec<String>,
     /// The folder where `command` starts. By default the working directory.
+    #[schemars(length(min = 1))]
     pub cwd: Option<PathBuf>,
     /// The address of a streamable HTTP server.
     pub url: Option<String>,
@@ -160,6 +166,7 @@ pub struct McpConfig {
 #[serde(deny_unknown_fields)]
 pub struct AgentToolConfig {
     /// The other agent's definition, relative to this one.
+    #[schemars(length(min = 1))]
     pub file: PathBuf,
     /// What the model is told that the agent is for.
     #[schemars(length(min = 1))]

@@ -56,6 +56,7 @@ fn a_key_may_cross_plain_http_only_on_this_machine() {
         "localhost.example.com",
         "192.0.2.1",
         "localhost@example.com",
+        "[::ffff:127.0.0.1]",
     ] {
         assert_eq!(
             agent
@@ -153,5 +154,69 @@ fn a_flow_may_drag_to_a_point_or_by_an_offset_but_not_to_a_ref() {
             codes,
             "{to}"
         );
+    }
+}
+
+#[test]
+fn a_window_or_a_lens_says_where_keys_and_the_wheel_go() {
+    let agent = "agent = { name = 'a', flow = 'f.toml' }
+        perception.app.kind = 'desktop_ax_tree'
+        [tools.desktop]";
+    let lens = "lens = 'w'
+        [lenses.w]
+        target = { kind = 'window', match.title_includes = 'Notes' }";
+    for (lens, window) in [("", ", windowTitle = 'Notes'"), (lens, "")] {
+        let flow = format!(
+            "version = 1
+            steps = [
+                {{ tool = 'mouse_scroll', args = {{ direction = 'down'{window} }} }},
+                {{ tool = 'keyboard_press', args = {{ key = 'Enter'{window} }} }},
+            ]"
+        );
+        let files = [
+            ("agent.toml".into(), format!("{agent}\n{lens}")),
+            ("f.toml".into(), flow),
+        ];
+        assert_eq!(crate::check_files(&files, None).unwrap().warnings, []);
+    }
+}
+
+#[test]
+fn a_local_start_page_needs_no_entry_in_allowed_origins() {
+    for url in [
+        "file:///site/index.html",
+        "data:text/html,a:b@c",
+        "about:blank",
+    ] {
+        let text = format!(
+            "agent.name = 'a'
+            [perception.app]
+            kind = 'web_page'
+            url = '{url}'
+            allowed_origins = ['https://app.example.com']"
+        );
+        assert_eq!(check_text(&text, "agent.toml").unwrap().warnings, []);
+    }
+}
+
+#[test]
+fn a_server_without_its_scheme_is_not_taken_for_part_of_a_models_name() {
+    let agent = check_text("agent.name = 'a'", "agent.toml")
+        .unwrap()
+        .definition;
+    for server in [
+        "localhost",
+        "localhost:1234/v1",
+        "gpu:8080",
+        "gpu.example.com/v1",
+        "ftp://gpu",
+    ] {
+        let refusal = agent.with_model(&format!("openai:m@{server}")).unwrap_err();
+        assert_eq!(refusal.0[0].code, "G007", "{server}");
+    }
+    for name in ["m@20260101", "m@1.5", "@cf/maker/m-3.1", "m:8b@sha256:0a1b"] {
+        let chosen = agent.with_model(&format!("openai:{name}")).unwrap();
+        let model = chosen.model.as_ref().unwrap();
+        assert_eq!((model.name.as_str(), &model.base_url), (name, &None));
     }
 }

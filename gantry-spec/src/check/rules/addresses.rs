@@ -14,14 +14,8 @@ pub const LOCAL: &[&str] = &["file", "chrome", "about", "data"];
 impl Context<'_> {
     /// The URL at `place`, if it is well formed and has one of `schemes`.
     pub(super) fn url(&mut self, place: Place<'_>, text: &str, schemes: &[&str]) -> Option<Url> {
+        self.without_password(place, text)?;
         let cause = match Url::parse(text) {
-            Ok(url) if url.password().is_some() => {
-                let finding = codes::KEY_IN_FILE.at(place.value(), "this URL holds a password");
-                self.add(
-                    finding.help("take it out of the URL, and keep it in an environment variable"),
-                );
-                return None;
-            }
             Ok(url) if schemes.contains(&url.scheme()) => {
                 return Some(url).filter(|_| !place.is_broken());
             }
@@ -42,6 +36,7 @@ impl Context<'_> {
     /// The origin at `place` as [`origin_of`] spells it, if it is well formed. `local` admits
     /// `file://` and its like.
     pub(super) fn origin(&mut self, place: Place<'_>, text: &str, local: bool) -> Option<String> {
+        self.without_password(place, text)?;
         let (cause, fixed) = match Url::parse(text) {
             _ if text.contains('*') => (
                 "wildcards are not supported",
@@ -68,6 +63,16 @@ impl Context<'_> {
             format!("{} is not an origin: {cause}", code(text)),
         );
         self.add(finding.help(format!("write it as in `\"{}\"`", clip(&fixed))));
+        None
+    }
+
+    /// Refuses a password before anything else is said of an address, which would repeat it.
+    fn without_password(&mut self, place: Place<'_>, text: &str) -> Option<()> {
+        if !has_password(text) {
+            return Some(());
+        }
+        let finding = codes::KEY_IN_FILE.at(place.value(), "this URL holds a password");
+        self.add(finding.help("take it out of the URL, and keep it in an environment variable"));
         None
     }
 
@@ -107,11 +112,26 @@ pub fn origin_of(url: &Url) -> String {
     }
 }
 
+/// Whether `user:password@` stands before the host, even in an address that is malformed.
+fn has_password(text: &str) -> bool {
+    match Url::parse(text) {
+        Ok(url) if url.has_host() || LOCAL.contains(&url.scheme()) => url.password().is_some(),
+        _ => {
+            let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
+            let user = rest.rsplit_once('@').map_or("", |(user, _)| user);
+            // In `localhost:3000/@ada`, what follows the colon is a port and a path.
+            let is_port = |(port, _): (&str, &str)| port.parse::<u16>().is_ok();
+            user.split_once(':')
+                .is_some_and(|(_, after)| !after.split_once('/').is_some_and(is_port))
+        }
+    }
+}
+
 fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     }
 }

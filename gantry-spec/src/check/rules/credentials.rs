@@ -68,7 +68,10 @@ pub fn scan(file: usize, report: &mut Report) {
     for span in keys {
         let finding =
             codes::KEY_IN_FILE.at(Spot::new(file, span), "an API key is written into the file");
-        report.add(finding.help("put it in an environment variable, and name that in `api_key_env` or a `[secrets.NAME]` table"));
+        report.add(finding.help(
+            "put it in an environment variable, and name that in `api_key_env` or a \
+             `[secrets.NAME]` table",
+        ));
     }
 }
 

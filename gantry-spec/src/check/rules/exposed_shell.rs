@@ -4,7 +4,7 @@ use super::Context;
 use super::credentials::names_a_credential;
 use crate::catalog::shell::RUN as SHELL;
 use crate::check::words::clip;
-use crate::{Definition, Sandbox, SourceConfig, codes};
+use crate::{Definition, ModelConfig, Sandbox, SourceConfig, codes};
 
 impl Context<'_> {
     /// Page text can steer a model, so a shell that could do harm beyond its workspace must ask.
@@ -45,7 +45,8 @@ impl Context<'_> {
                 ),
             );
             let help = format!(
-                "take that away from the shell, or have a person approve each call:\n[approval]\nrequire = [\"{}\"]",
+                "take that away from the shell, or have a person approve each call:\n\
+                    [approval]\nrequire = [\"{}\"]",
                 clip(tool)
             );
             self.add(
@@ -70,6 +71,25 @@ fn reads_web(definition: &Definition) -> bool {
         || definition.callees().any(|(_, callee)| reads_web(callee))
 }
 
+/// Whether the variable's name says so, or the agent or one that it calls reads a credential from it.
+fn holds_credential(definition: &Definition, variable: &str) -> bool {
+    let secrets = definition
+        .secrets
+        .values()
+        .map(|secret| secret.env.as_str());
+    let key = definition.model.as_ref().and_then(ModelConfig::key_env);
+    let servers = definition.tools.mcp.values();
+    let tokens = servers.filter_map(|server| server.bearer_token_env.as_deref());
+    names_a_credential(variable)
+        || secrets
+            .chain(key)
+            .chain(tokens)
+            .any(|name| name == variable)
+        || definition
+            .callees()
+            .any(|(_, callee)| holds_credential(callee, variable))
+}
+
 /// What makes the agent's own unapproved shell dangerous, and the path of the key that says so.
 fn own_danger(definition: &Definition) -> Option<([&str; 3], &'static str)> {
     let shell = definition
@@ -81,13 +101,11 @@ fn own_danger(definition: &Definition) -> Option<([&str; 3], &'static str)> {
         Some((["tools", "shell", "sandbox"], "is unconfined"))
     } else if shell.network {
         Some((["tools", "shell", "network"], "has the network"))
-    } else if shell.pass_env.iter().any(|name| {
-        names_a_credential(name)
-            || definition
-                .secrets
-                .values()
-                .any(|secret| secret.env == *name)
-    }) {
+    } else if shell
+        .pass_env
+        .iter()
+        .any(|name| holds_credential(definition, name))
+    {
         Some((["tools", "shell", "pass_env"], "receives a secret"))
     } else {
         let (name, _) = definition

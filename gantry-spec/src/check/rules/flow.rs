@@ -13,6 +13,9 @@ use crate::flow::{Step, Target};
 use crate::shape::{Key, Shape};
 use crate::{InputType, RustParam, codes};
 
+/// The tools that take a point of the screenshot in place of a ref.
+const TAKE_POINTS: &[&str] = &["browser_click", "browser_hover", "browser_drag"];
+
 impl<'a> Context<'a> {
     pub(super) fn flow(&mut self, document: &Document, tools: &ToolNames<'a>) {
         let Some(flow) = &self.definition.flow else {
@@ -28,12 +31,12 @@ impl<'a> Context<'a> {
                 .entry(&step.tool)
                 .or_insert_with(|| arguments_of(origin))
             {
-                self.step(place, step, shape);
+                self.step(place, step, origin, shape);
             }
         }
     }
 
-    fn step(&mut self, place: Place<'_>, step: &Step, shape: &Shape) {
+    fn step(&mut self, place: Place<'_>, step: &Step, origin: Origin<'_>, shape: &Shape) {
         let (tool, args) = (place.get("tool"), place.get("args"));
         if args.is_broken() {
             return;
@@ -50,10 +53,8 @@ impl<'a> Context<'a> {
             let takes_it = params.iter().any(|param| param.name == argument);
             let is_ref = takes_it && params.iter().any(|param| param.name == "ref");
             // A point or an offset, `x,y`, means the same in every run.
-            let is_point = args
-                .get(argument)
-                .text()
-                .is_some_and(|text| text.contains(','));
+            let text = args.get(argument).text().unwrap_or_default();
+            let is_point = TAKE_POINTS.contains(&step.tool.as_str()) && text.contains(',');
             if is_ref && args.get(argument).is_given() && (at.is_given() || !is_point) {
                 let finding = codes::FLOW_ARGUMENTS.at(
                     args.get(argument).key(),
@@ -78,22 +79,6 @@ impl<'a> Context<'a> {
                 }
             }
         }
-        // A schema cannot say "an element or a point" in a way that every provider takes.
-        let takes = |name: &str| {
-            params
-                .iter()
-                .any(|param| param.name == name && !param.required)
-        };
-        let has = |name: &str| arguments.contains_key(name);
-        if takes("ref") && takes("x") && !has("ref") && !(has("x") && has("y")) {
-            let finding = codes::FLOW_ARGUMENTS.at(
-                tool.value(),
-                format!("this call of {} does not say where", code(&step.tool)),
-            );
-            self.add(finding.help(
-                "add `target = { role = \"...\", name = \"...\" }`, or give `x` and `y` in `args`",
-            ));
-        }
         let inputs = &self.definition.inputs;
         let mut conform = Conform {
             report: self.report,
@@ -102,6 +87,36 @@ impl<'a> Context<'a> {
             call: Some((&step.tool, inputs)),
         };
         conform.value(&mut call, shape, "args");
+        if let (Origin::Builtin(_), Raw::Table(arguments)) = (origin, &call.raw) {
+            self.destination(tool, &step.tool, |name| arguments.contains_key(name));
+        }
+    }
+
+    /// A schema cannot say "an element, a point or a window" in a way that every provider takes.
+    fn destination(&mut self, place: Place<'_>, tool: &str, has: impl Fn(&str) -> bool) {
+        let has_spot = |element, x, y| has(element) || (has(x) && has(y));
+        let lens = self.root.path("tools.desktop.lens");
+        let has_window = has("windowTitle") || has("lensId") || lens.is_given();
+        let (key, otherwise) = match tool {
+            "mouse_scroll" if has_window && !has("x") && !has("y") => return,
+            "keyboard_type" | "keyboard_press" | "mouse_scroll"
+                if !has_window && !has_spot("ref", "x", "y") =>
+            {
+                ("target", "`windowTitle`")
+            }
+            "browser_click" | "mouse_click" | "mouse_move" | "mouse_drag" | "mouse_scroll"
+                if !has_spot("ref", "x", "y") =>
+            {
+                ("target", "`x` and `y`")
+            }
+            "mouse_drag" if !has_spot("to", "toX", "toY") => ("to", "`toX` and `toY`"),
+            _ => return,
+        };
+        let message = format!("this call of {} does not say where", code(tool));
+        let help = format!(
+            "add `{key} = {{ role = \"...\", name = \"...\" }}`, or give {otherwise} in `args`"
+        );
+        self.add(codes::FLOW_ARGUMENTS.at(place.value(), message).help(help));
     }
 }
 

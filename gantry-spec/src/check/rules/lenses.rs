@@ -102,7 +102,8 @@ impl<'a> Context<'a> {
             .map(|(name, _)| name.as_str());
         let declare = |name: &str| {
             format!(
-                "declare it:\n[lenses.{}]\ntarget = {{ kind = \"{}\", match = {{ title_includes = \"...\" }} }}",
+                "declare it:\n[lenses.{}]\n\
+                    target = {{ kind = \"{}\", match = {{ title_includes = \"...\" }} }}",
                 clip(name),
                 noun(kind)
             )

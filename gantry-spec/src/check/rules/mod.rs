@@ -1,6 +1,7 @@
 //! The rules that relate one part of a definition to another. Each is a method of [`Context`].
 
 mod addresses;
+mod called_agents;
 pub mod credentials;
 mod exposed_shell;
 pub mod features;
@@ -36,6 +37,7 @@ impl<'a> Context<'a> {
         self.sources();
         self.perception_mode();
         self.tools();
+        self.called_agents();
         self.lenses();
         self.names();
         let tools = self.tool_names();

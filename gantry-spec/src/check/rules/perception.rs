@@ -92,7 +92,8 @@ impl Context<'_> {
             .items(allowed)
             .map(|(place, text)| self.origin(place, text, true))
             .collect();
-        let start = start.filter(|url| url.as_str() != "about:blank");
+        // The browser opens a local start address whatever the list says.
+        let start = start.filter(|url| WEB.contains(&url.scheme()));
         let Some(start) = start.as_ref().map(origin_of) else {
             return;
         };
@@ -135,9 +136,14 @@ impl Context<'_> {
             explained.extend(meant);
             let help = match meant {
                 Some(method) => format!("give this table and the method `{method}` the same name"),
-                None if program.is_some_and(|program| program.is_called) => "an agent that is called as a tool has no Rust side; give the source to its caller".into(),
+                None if program.is_some_and(|program| program.is_called) => {
+                    "an agent that is called as a tool has no Rust side; \
+                    give the source to its caller"
+                        .into()
+                }
                 None => format!(
-                    "add this method to the agent's `impl` block:\n#[perception]\nasync fn {}(&self) -> anyhow::Result<PerceptionResult>",
+                    "add this method to the agent's `impl` block:\n#[perception]\n\
+                    async fn {}(&self) -> anyhow::Result<PerceptionResult>",
                     clip(name)
                 ),
             };

@@ -45,7 +45,10 @@ impl Context<'_> {
                     .help("use `perception_mode = \"axtree\"`, or a model that sees"),
             );
         }
-        let is_blind = |source: &SourceConfig| matches!(source, SourceConfig::DesktopAxTree(tree) if !tree.include_screenshot);
+        let is_blind = |source: &SourceConfig| match source {
+            SourceConfig::DesktopAxTree(tree) => !tree.include_screenshot,
+            _ => false,
+        };
         let (sources, tables) = (&self.definition.perception, self.root.get("perception"));
         if sources.values().all(is_blind) {
             let finding = codes::NO_IMAGE_SOURCE.at(

@@ -53,6 +53,9 @@ impl Context<'_> {
             }
             self.templates(document.root().get("answer"), Reader::Matcher, &mut seen);
         }
+        for table in ["model", "perception", "lenses", "tools"] {
+            self.never_filled(root.get(table), &mut seen);
+        }
         let is_unread = |key: &str, read: bool| agent.get(key).is_given() && !read;
         if seen.has_unknown
             || is_unread("flow", included.flow.is_some())
@@ -88,6 +91,31 @@ impl Context<'_> {
                     "write `{{{{{name}}}}}` in a step's `args`, or remove the secret"
                 )));
             }
+        }
+    }
+
+    /// Warns of each input or secret that a setting at or below `place` seems to use.
+    fn never_filled(&mut self, place: Place<'_>, seen: &mut Mentions) {
+        let (definition, text) = (self.definition, place.text().unwrap_or_default());
+        for (range, piece) in pieces(text) {
+            let help = match piece {
+                Piece::Input(name) if definition.inputs.contains_key(name) => {
+                    seen.inputs.insert(name.to_owned());
+                    "write the value itself; inputs apply in the task, the instructions and the flow"
+                }
+                Piece::Secret(name) if definition.secrets.contains_key(name) => {
+                    seen.secrets.insert(name.to_owned());
+                    "secrets apply in a tool's arguments; a program gets one by `pass_env`"
+                }
+                _ => continue,
+            };
+            if !self.report.has_error_within(&place.value()) {
+                let message = format!("{} is not filled in here", code(&text[range]));
+                self.add(codes::NO_EFFECT.at(place.value(), message).help(help));
+            }
+        }
+        for child in place.children() {
+            self.never_filled(child, seen);
         }
     }
 
@@ -169,7 +197,8 @@ impl Context<'_> {
             )),
             (Piece::Input(_), _) => {
                 let declare = format!(
-                    "declare it:\n[inputs]\n{name} = \"string\"\nor, for plain text, put a backslash before the brace"
+                    "declare it:\n[inputs]\n{name} = \"string\"\n\
+                    or, for plain text, put a backslash before the brace"
                 );
                 unknown("input").help(suggest(name, inputs.keys().map(String::as_str), &declare))
             }
@@ -179,7 +208,10 @@ impl Context<'_> {
             _ if !secrets.contains_key(name) => unknown("secret").help(suggest(
                 name,
                 secrets.keys().map(String::as_str),
-                &format!("declare it in `[secrets.{name}]`\nor, for plain text, put a backslash before the braces"),
+                &format!(
+                    "declare it in `[secrets.{name}]`\n\
+                    or, for plain text, put a backslash before the braces"
+                ),
             )),
             (_, Reader::Tool(tool)) => {
                 let table = self.root.get("secrets").get(name);
@@ -188,7 +220,9 @@ impl Context<'_> {
                     format!("the secret `{name}` is not filled in for {}", code(tool)),
                 );
                 let help = match Family::of(tool) {
-                    Some(Family::Browser) => "type it with `browser_type`, and list the page's origin in the secret's `origins`".into(),
+                    Some(Family::Browser) => "type it with `browser_type`, \
+                    and list the page's origin in the secret's `origins`"
+                        .into(),
                     _ => format!("add {} to the secret's `tools`", code(tool)),
                 };
                 finding

@@ -6,7 +6,8 @@ use url::Url;
 
 use super::Context;
 use super::addresses::origin_of;
-use super::tool_names::ToolNames;
+use super::tool_names::{Origin, ToolNames};
+use crate::catalog::Family;
 use crate::check::tree::Place;
 use crate::check::words::code;
 use crate::{SecretConfig, codes};
@@ -35,7 +36,7 @@ impl<'a> Context<'a> {
                 self.add(finding.help(help));
             }
             for (place, tool) in table.get("tools").items(&secret.tools) {
-                self.tool(place, tool, tools);
+                self.secret_tool(place, tool, tools);
             }
             for (place, text) in table.get("origins").items(&secret.origins) {
                 if let Some(origin) = self.origin(place, text, false)
@@ -55,6 +56,19 @@ impl<'a> Context<'a> {
                 self.origins_without_browser(table, name, secret);
             }
         }
+    }
+
+    fn secret_tool(&mut self, place: Place<'_>, tool: &str, tools: &ToolNames<'a>) {
+        // What these tools are given goes to a model.
+        let help = match self.tool(place, tool, tools) {
+            Some(Origin::Agent(_)) => {
+                "remove it, and declare the secret in that agent's definition"
+            }
+            Some(Origin::Builtin(_)) if Family::of(tool) == Some(Family::Core) => "remove it",
+            _ => return,
+        };
+        let message = format!("no secret is ever filled in for {}", code(tool));
+        self.add(codes::NO_EFFECT.at(place.value(), message).help(help));
     }
 
     /// The `allowed_origins` of the page that the tools act on, if it has a well-formed list.

@@ -165,6 +165,7 @@ impl<'a> Context<'a> {
 /// Help for a built-in tool that is off. `table` is its family's.
 fn how_to_turn_on(name: &str, family: Family, table: Place<'_>) -> String {
     match name {
+        catalog::core::WAIT => "add a source under `[perception]`, for it to watch".into(),
         _ if !table.is_given() => format!("add `[tools.{}]`", family.table().unwrap_or_default()),
         "browser_upload" => "set `files` in `[tools.browser]`".into(),
         "browser_evaluate" => "set `evaluate = true` in `[tools.browser]`".into(),

@@ -179,7 +179,10 @@ impl<'a> Context<'a> {
                 shell.max_output_chars / 4
             );
             let finding = codes::LARGE_OUTPUT.at(table.get("max_output_chars").value(), message);
-            self.add(finding.help(format!("keep `max_output_chars` at or below {LARGE_OUTPUT_CHARS}; the model can use grep, head and tail")));
+            self.add(finding.help(format!(
+                "keep `max_output_chars` at or below {LARGE_OUTPUT_CHARS}; \
+                    the model can use grep, head and tail"
+            )));
         }
     }
 
@@ -212,7 +215,10 @@ impl<'a> Context<'a> {
                         code(name)
                     ),
                 );
-                self.add(finding.help("add `command = \"...\"` to start it, or `url = \"https://...\"` to connect to it"));
+                self.add(finding.help(
+                    "add `command = \"...\"` to start it, \
+                    or `url = \"https://...\"` to connect to it",
+                ));
             }
         }
     }
