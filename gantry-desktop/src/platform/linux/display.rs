@@ -1,6 +1,6 @@
-//! The connection to the X server: monitors, pixels and the pointer.
+//! The connection to the X server: monitors and the pointer.
 
-use std::{env, time::Instant};
+use std::{env, sync::Mutex, time::Instant};
 
 use x11rb::{
     CURRENT_TIME, NONE,
@@ -8,21 +8,15 @@ use x11rb::{
     errors::{ConnectionError, ReplyError, ReplyOrIdError},
     protocol::{
         randr::ConnectionExt as _,
-        xproto::{
-            self, ClientMessageEvent, ConnectionExt as _, EventMask, GrabMode, GrabStatus,
-            ImageFormat, ImageOrder,
-        },
+        xproto::{self, ClientMessageEvent, ConnectionExt as _, EventMask, GrabMode, GrabStatus},
         xtest::{self, ConnectionExt as _},
     },
     rust_connection::RustConnection,
     wrapper::ConnectionExt as _,
 };
 
-use super::{Keyboard, events::Events};
-use crate::{
-    Activity, Button, Error, Point, Rect, Result, Stack, Window,
-    screen::{Frame, Monitor},
-};
+use super::{Keyboard, events::Events, pixels::Segment};
+use crate::{Activity, Button, Error, Point, Rect, Result, Stack, Window, screen::Monitor};
 
 x11rb::atom_manager! {
     pub(super) Atoms: AtomsCookie {
@@ -59,6 +53,7 @@ pub(crate) struct Display {
     /// A window that is never shown. Grabbing it always fails, and the reason tells whether somebody else has a grab.
     probe: xproto::Window,
     events: Events,
+    pub(super) segment: Mutex<Option<Segment>>,
 }
 
 /// While it lives the server handles no other program's requests, so no window can move or take the focus.
@@ -130,6 +125,7 @@ impl Display {
             atoms,
             probe,
             events,
+            segment: Mutex::default(),
         })
     }
 
@@ -164,36 +160,6 @@ impl Display {
             }]
         } else {
             monitors
-        })
-    }
-
-    pub(crate) fn capture(&self, area: Rect) -> Result<Frame> {
-        let (width, height) = (area.width as u16, area.height as u16);
-        let image = self
-            .x
-            .get_image(
-                ImageFormat::Z_PIXMAP,
-                self.root,
-                area.x as i16,
-                area.y as i16,
-                width,
-                height,
-                !0,
-            )?
-            .reply()?;
-        let usual = matches!(image.depth, 24 | 32)
-            && self.x.setup().image_byte_order == ImageOrder::LSB_FIRST;
-        if !usual || image.data.len() as i64 != area.area() * 4 {
-            let reason = format!(
-                "the display has {}-bit colour; start it with 24, as in `Xvfb -screen 0 1920x1080x24`",
-                image.depth
-            );
-            return Err(Error::Platform(reason));
-        }
-        Ok(Frame {
-            size: (width.into(), height.into()),
-            blue_first: true,
-            pixels: image.data,
         })
     }
 

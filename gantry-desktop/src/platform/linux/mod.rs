@@ -6,6 +6,7 @@ mod display;
 mod events;
 mod keyboard;
 mod marks;
+mod pixels;
 mod place;
 mod roles;
 mod table;

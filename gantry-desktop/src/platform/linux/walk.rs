@@ -133,7 +133,6 @@ impl Walk<'_> {
             key: object.key(),
             handle: Handle {
                 object: Some(object.clone()),
-
                 ..Handle::default()
             },
             role: role_name,
