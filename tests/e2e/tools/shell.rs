@@ -60,16 +60,13 @@ fn it_is_a_real_shell_and_always_shows_the_status() {
 #[test]
 fn long_output_keeps_its_head_and_tail() {
     in_both_modes("max_output_chars = 8", |_, agent| {
-        let cut = "1\n2\n\n[588887 characters dropped: use grep, head or tail to see less]\n000\n[exit status 0]";
+        let cut = "1\n2\n\n[588887 bytes dropped: use grep, head or tail to see less]\n000\n[exit status 0]";
         assert_eq!(agent.shell("seq 100000").unwrap(), cut);
         assert_eq!(
             agent.shell("printf 語語語語語語語語").unwrap(),
             "語語語語語語語語\n[exit status 0]"
         );
-        succeeds(
-            agent.shell("head -c 3000000 /dev/urandom"),
-            "characters dropped",
-        );
+        succeeds(agent.shell("head -c 3000000 /dev/urandom"), "bytes dropped");
     });
 }
 
