@@ -15,9 +15,10 @@ mod screen;
 mod tree;
 mod window;
 
+use gantry_view::quote;
+
 pub use desktop::Desktop;
 pub use error::{Error, Result};
-pub use gantry_view::quote;
 pub use geometry::{Point, Rect};
 pub use keyboard::Text;
 pub use keys::{Chord, Key, Modifier};

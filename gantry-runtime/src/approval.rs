@@ -6,6 +6,8 @@ use async_trait::async_trait;
 use gantry_spec::flow::Target;
 use serde_json::Value;
 
+use crate::escape_controls;
+
 /// Decides on calls to listed and `destructive` tools.
 ///
 /// A closure `|request| async move { .. }` that gives an [`Approval`] is one.
@@ -57,35 +59,4 @@ pub enum Approval {
     Granted,
     /// Do not. The model is told the reason.
     Denied(String),
-}
-
-/// `text` with control, invisible and direction-changing characters spelled out, so that it is safe
-/// to print on a terminal.
-pub fn escape_controls(text: &str) -> String {
-    let mut escaped = String::with_capacity(text.len());
-    for c in text.chars() {
-        // Asked after a letter, since a combining mark is escaped only where it stands alone.
-        let printable =
-            c == ' ' || c.is_ascii_graphic() || format!("a{c}").escape_debug().count() == 2;
-        if printable {
-            escaped.push(c);
-        } else {
-            escaped.extend(c.escape_default());
-        }
-    }
-    escaped
-}
-
-#[cfg(test)]
-mod tests {
-    use super::escape_controls;
-
-    #[test]
-    fn spells_out_what_could_hide_text() {
-        assert_eq!(
-            escape_controls("ls\r\x1b[2K\u{202e}\u{9b}"),
-            r"ls\r\u{1b}[2K\u{202e}\u{9b}"
-        );
-        assert_eq!(escape_controls("\"Grüße\" नमस्ते \\"), "\"Grüße\" नमस्ते \\");
-    }
 }

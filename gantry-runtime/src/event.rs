@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use gantry_spec::ModelConfig;
 use gantry_spec::flow::Target;
-use gantry_view::quote;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{Content, ModelId, Reply, ToolCall, ToolResult, ToolSpec, Unfinished, Usage};
+use crate::{Content, ModelId, Reply, Spend, ToolCall, ToolResult, ToolSpec, Unfinished};
 
 /// One thing that happened. It holds no secret.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -123,26 +122,6 @@ pub struct Brief {
     pub flow: Option<Vec<String>>,
 }
 
-/// Tokens and what they cost.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Spend {
-    /// The tokens.
-    pub usage: Usage,
-    /// Their cost, as far as prices are known.
-    pub dollars: Option<f64>,
-}
-
-impl std::ops::AddAssign for Spend {
-    fn add_assign(&mut self, other: Self) {
-        self.usage += other.usage;
-        self.dollars = self
-            .dollars
-            .into_iter()
-            .chain(other.dollars)
-            .reduce(|a, b| a + b);
-    }
-}
-
 impl EventKind {
     /// What this event cost.
     pub fn spend(&self) -> Spend {
@@ -154,27 +133,5 @@ impl EventKind {
             Self::Called { spent, .. } => spent.unwrap_or_default(),
             _ => Spend::default(),
         }
-    }
-}
-
-impl ToolCall {
-    /// The call on one line for people, naming its `target` rather than its ref.
-    pub fn summary(&self, target: Option<&Target>) -> String {
-        let Ok(Value::Object(mut arguments)) = serde_json::from_str(&self.arguments) else {
-            return format!("{} {}", self.name, self.arguments);
-        };
-        let mut words = vec![self.name.clone()];
-        if let Some(Target { role, name, within }) = target {
-            arguments.shift_remove("ref");
-            words.extend(role.clone());
-            words.extend(name.as_ref().map(|name| quote(name)));
-            words.extend(within.as_ref().map(|row| format!("in {}", quote(row))));
-        }
-        words.extend(
-            arguments
-                .iter()
-                .map(|(key, value)| format!("{key}={value}")),
-        );
-        words.join(" ")
     }
 }

@@ -23,6 +23,7 @@ mod content;
 #[cfg(feature = "desktop")]
 mod desktop;
 mod engine;
+mod environment;
 mod error;
 mod event;
 mod files;
@@ -44,8 +45,6 @@ pub mod providers;
 pub mod report;
 mod run;
 mod secrets;
-#[cfg(feature = "mcp")]
-mod serve;
 mod session;
 mod shell;
 mod spans;
@@ -59,28 +58,39 @@ pub use gantry_macros::{gantry_agent, gantry_tool};
 pub use gantry_spec as spec;
 pub use tokio_util::sync::CancellationToken;
 
-pub use approval::{Approval, ApprovalRequest, Approver, escape_controls};
+pub use approval::{Approval, ApprovalRequest, Approver};
 #[cfg(feature = "browser")]
 pub use browser::{BrowserTools, TabInfo, WebPage};
 pub use content::{Content, Image, ImageError};
 #[cfg(feature = "desktop")]
 pub use desktop::{DesktopAXTree, DesktopScreen, DesktopTools};
 pub use engine::{GantryEngine, OnChange, Preview};
+pub use environment::{Environment, Shared};
 pub use error::{BoxError, StartError};
-pub use event::{Brief, Event, EventKind, Spend};
+pub use event::{Brief, Event, EventKind};
 pub use files::FileTools;
 pub use job::Job;
 pub use lens::LensTools;
 #[cfg(feature = "mcp")]
 pub use mcp::McpTools;
 pub use model::{
-    Model, ModelError, ModelId, OnText, Reply, Request, Stop, ToolCall, ToolResult, Turn, Usage,
+    Model, ModelError, ModelId, OnText, Reply, Request, Spend, Stop, ToolCall, ToolResult, Turn,
+    Usage,
 };
 pub use outcome::{Outcome, Unfinished};
 pub use perception::{MultiPerception, Perception, PerceptionResult};
-pub use plan::{Environment, Plan, PlanFactory, Protected, Shared};
+pub use plan::{Plan, PlanFactory};
+pub use protection::Protected;
 pub use secrets::{CallSecrets, RedactingStream, Redactor, SecretUse, Secrets};
 pub use session::Session;
 pub use shell::ShellTools;
+pub use text::escape_controls;
 pub use tool::{ToolContext, ToolError, ToolOutput, ToolSpec, Toolset, parse_arguments};
 pub use typed::*;
+
+/// Locks state that stays valid when a holder panics.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,4 +1,4 @@
-//! Cutting text by characters.
+//! Cutting, naming and escaping text.
 
 /// The first `count` characters of `text`, and the rest.
 pub(crate) fn split_at_char(text: &str, count: usize) -> (&str, &str) {
@@ -23,4 +23,35 @@ pub(crate) fn fingerprint(data: &str) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
     hasher.write(data.as_bytes());
     hasher.finish()
+}
+
+/// `text` with control, invisible and direction-changing characters spelled out, so that it is safe
+/// to print on a terminal.
+pub fn escape_controls(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for c in text.chars() {
+        // Asked after a letter, since a combining mark is escaped only where it stands alone.
+        let printable =
+            c == ' ' || c.is_ascii_graphic() || format!("a{c}").escape_debug().count() == 2;
+        if printable {
+            escaped.push(c);
+        } else {
+            escaped.extend(c.escape_default());
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::escape_controls;
+
+    #[test]
+    fn spells_out_what_could_hide_text() {
+        assert_eq!(
+            escape_controls("ls\r\x1b[2K\u{202e}\u{9b}"),
+            r"ls\r\u{1b}[2K\u{202e}\u{9b}"
+        );
+        assert_eq!(escape_controls("\"Grüße\" नमस्ते \\"), "\"Grüße\" नमस्ते \\");
+    }
 }

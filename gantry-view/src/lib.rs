@@ -1,7 +1,8 @@
 //! The syntax of a view, which Gantry's drivers write and its runtime and a model read.
 //!
-//! A view has one node a line. A line that can be acted on starts with its ref, and all text from a
-//! page or an application stands in quotes: `e9 textbox "Email" value="a@b.c"`.
+//! A view has one node a line, and indentation is containment. A line that can be acted on starts
+//! with its ref, and all text from a page or an application stands in quotes:
+//! `e9 textbox "Email" value="a@b.c"`.
 
 /// Quotes and escapes `text`, so that it cannot end its line or pass for anything but data.
 pub fn quote(text: &str) -> String {
@@ -26,6 +27,18 @@ pub fn ref_of(line: &str) -> Option<&str> {
     let word = line.trim_start_matches(' ').split(' ').next()?;
     let digits = word.strip_prefix('e')?;
     (!digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())).then_some(word)
+}
+
+/// Whether `line` gives a page's title and address, which are not part of its text.
+pub fn names_page(line: &str) -> bool {
+    line.starts_with("page \"")
+}
+
+/// The line that holds `line`: the nearest of those `above` it that is indented less.
+pub fn enclosing<'a>(above: &[&'a str], line: &str) -> Option<&'a str> {
+    let depth = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let own = Some(depth(line)).filter(|own| *own > 0)?;
+    above.iter().copied().rfind(|outer| depth(outer) < own)
 }
 
 /// The pieces of text that a person would read in a line of a view: its quoted strings, or all of

@@ -12,7 +12,7 @@ const WIDEST_GAP: usize = 3;
 
 /// The secrets that have been typed into a page.
 #[derive(Default)]
-pub(crate) struct Echoes(Vec<(String, Vec<char>)>);
+pub(super) struct Echoes(Vec<(String, Vec<char>)>);
 
 fn essence(text: &str) -> impl Iterator<Item = (usize, char)> {
     let kept = text.char_indices().filter(|(_, c)| c.is_alphanumeric());
@@ -22,7 +22,7 @@ fn essence(text: &str) -> impl Iterator<Item = (usize, char)> {
 impl Echoes {
     pub fn expect(&mut self, name: &str, value: &str) {
         let secret = (
-            format!("{{{{{name}}}}}"),
+            crate::secrets::placeholder(name),
             essence(value).map(|(_, c)| c).collect::<Vec<_>>(),
         );
         if secret.1.len() >= SHORTEST && !self.0.contains(&secret) {

@@ -1,13 +1,13 @@
 //! Web pages as a source and a toolset, on `gantry-browser`.
 
 mod echoes;
+mod lens;
 mod start;
 mod tools;
 mod web_page;
 
 pub use gantry_browser::TabInfo;
 pub use tools::BrowserTools;
-pub(crate) use web_page::WeakWebPage;
 pub use web_page::WebPage;
 
 impl From<gantry_browser::Error> for crate::ToolError {

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::WebPage;
-use crate::lens::TabGuard;
+use super::lens::TabGuard;
 use crate::{
     BoxError, Content, Environment, StartError, ToolContext, ToolError, ToolOutput, ToolSpec,
     Toolset, parse_arguments,
@@ -131,33 +131,10 @@ impl BrowserTools {
         })
     }
 
-    /// Refuses a key that the tool does not take, which would otherwise be ignored.
     fn read_arguments(&self, name: &str, arguments: Value) -> Result<Arguments, ToolError> {
-        let tool = self
-            .tools
-            .iter()
-            .find(|tool| tool.name == name)
-            .ok_or_else(|| ToolError::new(format!("there is no tool {name}")))?;
-        let known = tool.input_schema["properties"]
-            .as_object()
-            .into_iter()
-            .flat_map(|known| known.keys().map(String::as_str))
-            .collect::<Vec<_>>();
-        let mut keys = arguments
-            .as_object()
-            .into_iter()
-            .flatten()
-            .filter(|(_, value)| !value.is_null());
-        if let Some((unknown, _)) = keys.find(|(key, _)| !known.contains(&key.as_str())) {
-            let takes = if known.is_empty() {
-                "none".into()
-            } else {
-                known.join(", ")
-            };
-            return Err(ToolError::new(format!(
-                "bad arguments: {name} has no {unknown:?}; it takes {takes}"
-            )));
-        }
+        let tool = self.tools.iter().find(|tool| tool.name == name);
+        tool.ok_or_else(|| ToolError::unknown(name))?
+            .check_names(&arguments)?;
         parse_arguments(arguments)
     }
 

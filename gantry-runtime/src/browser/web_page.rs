@@ -1,6 +1,6 @@
 //! `kind = "web_page"`.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, MutexGuard, Weak};
 
 use async_trait::async_trait;
 use gantry_browser::{Error, Origins, Page, PageOptions, Ref, Shot, TabInfo, View};
@@ -8,7 +8,7 @@ use gantry_spec::{PerceptionMode, VisionMode, WebPageConfig};
 
 use super::echoes::Echoes;
 use super::start::{Pool, Source};
-use crate::{BoxError, Environment, Image, Perception, PerceptionResult, StartError};
+use crate::{BoxError, Environment, Image, Perception, PerceptionResult, StartError, lock};
 
 /// A page in Chromium, which starts when it is first needed. Clones are the same page.
 #[derive(Clone)]
@@ -16,10 +16,10 @@ pub struct WebPage(Arc<Inner>);
 
 /// A [`WebPage`] that is not kept alive.
 #[derive(Clone)]
-pub(crate) struct WeakWebPage(Weak<Inner>);
+pub(super) struct WeakWebPage(Weak<Inner>);
 
 impl WeakWebPage {
-    pub(crate) fn upgrade(&self) -> Option<WebPage> {
+    pub(super) fn upgrade(&self) -> Option<WebPage> {
         self.0.upgrade().map(WebPage)
     }
 }
@@ -41,10 +41,6 @@ struct Life {
     /// The address to open before the page is next used.
     due: Option<String>,
     next_ref: u64,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl WebPage {
@@ -80,11 +76,11 @@ impl WebPage {
             }),
             echoes: Mutex::default(),
         }));
-        crate::lens::offer_tabs(&page, env);
+        super::lens::offer_tabs(&page, env);
         Ok(page)
     }
 
-    pub(crate) fn downgrade(&self) -> WeakWebPage {
+    pub(super) fn downgrade(&self) -> WeakWebPage {
         WeakWebPage(Arc::downgrade(&self.0))
     }
 
@@ -99,7 +95,7 @@ impl WebPage {
     }
 
     /// The driver's page, at the address where it should be.
-    pub(crate) async fn page(&self) -> Result<Arc<Page>, Error> {
+    pub(super) async fn page(&self) -> Result<Arc<Page>, Error> {
         self.started(true).await
     }
 
@@ -166,7 +162,7 @@ impl WebPage {
         result
     }
 
-    pub(crate) fn echoes(&self) -> MutexGuard<'_, Echoes> {
+    pub(super) fn echoes(&self) -> MutexGuard<'_, Echoes> {
         lock(&self.0.echoes)
     }
 

@@ -1,7 +1,7 @@
 //! From a call's JSON to a typed input.
 
 use gantry_desktop::{Button, Chord, Gesture, Point};
-use gantry_spec::catalog::desktop::{ALL, MAX_NOTCHES};
+use gantry_spec::catalog::desktop::MAX_NOTCHES;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -97,7 +97,6 @@ impl Input {
         if let Some(fields) = arguments.as_object_mut() {
             fields.retain(|_, value| !value.is_null() && value != "");
         }
-        check_names(tool, &arguments)?;
         let given: Arguments = parse_arguments(arguments)?;
         let required = |name: &str| invalid(format!("{name} is missing"));
         let spot = || Spot::new(given.r#ref.clone(), given.x, given.y, "ref, or x and y");
@@ -153,10 +152,7 @@ impl Input {
                 keys(Keys::Press(key.parse().map_err(invalid)?, key))
             }
             "keyboard_type" => {
-                let text = given
-                    .text
-                    .filter(|text| !text.is_empty())
-                    .ok_or_else(|| required("text"))?;
+                let text = given.text.ok_or_else(|| required("text"))?;
                 let values = secrets
                     .uses(&text, None)?
                     .iter()
@@ -167,30 +163,9 @@ impl Input {
                     secrets: values,
                 })
             }
-            _ => {
-                return Err(ToolError::new(format!(
-                    "there is no desktop tool called {tool:?}"
-                )));
-            }
+            _ => return Err(ToolError::unknown(tool)),
         };
         Ok((input, given.window_title))
-    }
-}
-
-/// A misspelt `windowTitle` must not quietly become a click with no window named.
-fn check_names(tool: &str, arguments: &Value) -> Result<(), ToolError> {
-    let known: Vec<_> = ALL
-        .iter()
-        .filter(|own| own.name == tool)
-        .flat_map(|own| own.params())
-        .map(|param| param.name)
-        .collect();
-    match arguments
-        .as_object()
-        .and_then(|given| given.keys().find(|name| !known.contains(&name.as_str())))
-    {
-        Some(name) => Err(invalid(format!("{tool} takes no {name:?}"))),
-        None => Ok(()),
     }
 }
 

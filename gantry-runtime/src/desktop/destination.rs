@@ -1,6 +1,7 @@
 //! From a call's `ref`, `windowTitle` and coordinates to the window that they stand for.
 
-use gantry_desktop::{Aim, Element, Point, Stack, Window, WindowKind, quote};
+use gantry_desktop::{Aim, Element, Point, Stack, Window, WindowKind};
+use gantry_view::quote;
 use serde_json::{Value, json};
 
 use super::arguments::Spot;

@@ -8,7 +8,7 @@ mod sources;
 mod tools;
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gantry_desktop::{Desktop, Screenshot, Stack, Window};
 use gantry_spec::TargetKind;
@@ -75,6 +75,6 @@ impl View {
     }
 
     fn seen(&self) -> MutexGuard<'_, Seen> {
-        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.seen)
     }
 }

@@ -3,8 +3,9 @@
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use gantry_desktop::{Activity, Desktop, Element, Stack, Window, quote};
+use gantry_desktop::{Activity, Desktop, Element, Stack, Window};
 use gantry_spec::{Fluent, LensMatch};
+use gantry_view::quote;
 use serde_json::{Value, json};
 
 use crate::lens::{Fact, Finder, Marks, Probe, Target};

@@ -3,7 +3,6 @@
 use async_trait::async_trait;
 use gantry_desktop::{Screen, Screenshot, Tree, Window};
 use gantry_spec::{DesktopAxTreeConfig, DesktopScreenConfig, PerceptionMode, VisionMode};
-
 use tokio::sync::OnceCell;
 
 use super::View;

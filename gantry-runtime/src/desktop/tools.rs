@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use gantry_desktop::{Description, Error, Gesture, Screenshot, Text, Window, quote};
+use gantry_desktop::{Description, Error, Gesture, Screenshot, Text, Window};
 use gantry_spec::catalog::Family;
 use gantry_spec::flow::Target;
 use gantry_spec::{DesktopToolsConfig, SourceConfig, TargetKind};
+use gantry_view::quote;
 use serde_json::Value;
 
 use super::arguments::{Input, Keys, Spot};
@@ -265,6 +266,10 @@ impl Toolset for DesktopTools {
         }
         let mut guarded =
             Guarded::begin(&self.lenses, self.lens.as_deref(), &mut arguments).await?;
+        // A misspelt `windowTitle` must not quietly become a click with no window named.
+        let tool = self.tools.iter().find(|tool| tool.name == name);
+        tool.ok_or_else(|| ToolError::unknown(name))?
+            .check_names(&arguments)?;
         let (input, title) = Input::parse(name, arguments, &context.secrets)?;
         let (outcome, automatic) = match self.act(input, title.as_deref(), &mut guarded).await {
             Ok(done) => (Ok(ToolOutput::text(done)), Some(Status::Ok)),

@@ -108,12 +108,10 @@ impl Toolset for AgentTools {
             })
             .await
             .map_err(ToolError::new)?;
-        if let Ok(mut spent) = self.spent.lock() {
-            *spent = Some(Spend {
-                usage: outcome.usage,
-                dollars: outcome.dollars,
-            });
-        }
+        *crate::lock(&self.spent) = Some(Spend {
+            usage: outcome.usage,
+            dollars: outcome.dollars,
+        });
         match outcome.answer {
             Ok(Value::String(answer)) => Ok(ToolOutput::text(answer)),
             Ok(answer) => Ok(ToolOutput::text(answer.to_string())),

@@ -2,6 +2,8 @@
 
 mod delegate;
 mod resume;
+#[cfg(feature = "mcp")]
+mod serve;
 mod start;
 
 use std::collections::HashMap;
@@ -49,7 +51,7 @@ pub struct GantryEngine {
     model: Option<Arc<dyn Model>>,
     /// The definition's model, where many runs share its connections.
     connected: Option<Arc<dyn Model>>,
-    pub(crate) approver: Option<Arc<dyn Approver>>,
+    approver: Option<Arc<dyn Approver>>,
     sources: HashMap<String, Arc<dyn Perception>>,
     toolsets: Vec<Arc<dyn Toolset>>,
     output: Option<(Value, ExtraCheck)>,

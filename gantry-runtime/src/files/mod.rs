@@ -78,7 +78,7 @@ impl Toolset for FileTools {
             "file_write" => change::write(&workspace, parse_arguments(arguments)?),
             "file_edit" => change::edit(&workspace, parse_arguments(arguments)?),
             "file_delete" => change::delete(&workspace, parse_arguments(arguments)?),
-            _ => Err(ToolError::new(format!("there is no tool named {name}"))),
+            _ => Err(ToolError::unknown(&name)),
         };
         tokio::task::spawn_blocking(work)
             .await

@@ -1,10 +1,10 @@
 //! Reads a flow's checks and answers from a live view.
 
 use gantry_spec::flow::Answer;
-use gantry_view::texts_of_line;
+use gantry_view::{names_page, texts_of_line};
 
 /// What a step left to be read: the lines of its result, and the view after it.
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub result: &'a str,
     pub view: &'a str,
 }
@@ -15,7 +15,7 @@ impl Reading<'_> {
         let view = self
             .view
             .lines()
-            .filter(|line| !is_address(line))
+            .filter(|line| !names_page(line))
             .flat_map(texts_of_line)
             .collect();
         let result = self
@@ -49,11 +49,6 @@ impl Reading<'_> {
             )),
         }
     }
-}
-
-/// Whether `line` gives a page's title and address, which are not part of its text.
-pub(super) fn is_address(line: &str) -> bool {
-    line.starts_with("page \"")
 }
 
 /// What stands between the marks. After a mark that ends a text, such as a label, that is the next text.

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use gantry_spec::catalog::Effect;
 use gantry_spec::flow::{self, Answer, Step, Target};
 use gantry_spec::{Flow, template};
-use gantry_view::{ref_of, texts_of_line};
+use gantry_view::{names_page, ref_of, texts_of_line};
 use serde_json::{Map, Value};
 
 use super::generalize;
-use super::reading::{Reading, is_address};
+use super::reading::Reading;
 use crate::session::Prepared;
 use crate::text::split_at_char;
 use crate::{Content, ToolResult};
@@ -101,7 +101,7 @@ impl Recorder {
             let old: HashSet<_> = self.view.lines().flat_map(texts_of_line).collect();
             let mut lines: Vec<_> = view
                 .lines()
-                .filter(|line| line.contains('"') && !is_address(line))
+                .filter(|line| line.contains('"') && !names_page(line))
                 .collect();
             let rank = |line: &&str| {
                 ["status", "alert", "heading"]

@@ -16,8 +16,6 @@ mod facts;
 mod guarded;
 mod guards;
 mod registry;
-#[cfg(feature = "browser")]
-mod tab;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -32,8 +30,6 @@ pub(crate) use facts::{Fact, Marks};
 pub(crate) use guarded::{Failure, Guarded};
 pub(crate) use guards::{Action, Destination, Readiness};
 pub(crate) use registry::Lenses;
-#[cfg(feature = "browser")]
-pub(crate) use tab::{TabGuard, offer_tabs};
 pub use tools::LensTools;
 
 use facts::Facts;

@@ -92,15 +92,9 @@ impl Lenses {
 
     /// Makes targets of `kind` available. The first offer stands.
     pub(crate) fn offer(&self, kind: TargetKind, finder: impl Finder + 'static) {
-        self.finders()
+        crate::lock(&self.finders)
             .entry(kind)
             .or_insert_with(|| Arc::new(finder));
-    }
-
-    fn finders(&self) -> std::sync::MutexGuard<'_, HashMap<TargetKind, Arc<dyn Finder>>> {
-        self.finders
-            .lock()
-            .unwrap_or_else(std::sync::PoisonError::into_inner)
     }
 
     pub(super) async fn lock(&self) -> MutexGuard<'_, Slots> {
@@ -141,7 +135,7 @@ impl Lenses {
     }
 
     async fn bind(&self, id: String, config: &LensConfig, declared: bool) -> Result<Lens, Failure> {
-        let finder = self.finders().get(&config.target.kind).cloned();
+        let finder = crate::lock(&self.finders).get(&config.target.kind).cloned();
         let found = match (finder, config.target.kind) {
             (Some(finder), _) => finder.find(&config.target.r#match).await,
             (None, TargetKind::Window) => Err("this agent does not see the desktop".to_owned()),

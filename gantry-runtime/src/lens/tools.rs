@@ -195,11 +195,7 @@ impl LensTools {
                 let lenses = self.lenses.list().await;
                 json!({ "ok": true, "count": lenses.len(), "lenses": lenses })
             }
-            _ => {
-                return Err(ToolError::new(format!(
-                    "there is no lens tool called {name:?}"
-                )));
-            }
+            _ => return Err(ToolError::unknown(name)),
         })
     }
 }

@@ -3,10 +3,11 @@
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents, Tool};
 use serde_json::Value;
 
-use crate::{Content, Image, ToolError, ToolOutput, ToolSpec, providers};
+use crate::tool::plain_name;
+use crate::{Content, Image, ToolError, ToolOutput, ToolSpec};
 
 pub(super) fn spec(prefix: &str, tool: &Tool) -> ToolSpec {
-    let name = providers::plain_name(&format!("{prefix}{}", tool.name));
+    let name = plain_name(&format!("{prefix}{}", tool.name));
     let description = tool
         .description
         .as_deref()

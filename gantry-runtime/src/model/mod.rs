@@ -5,10 +5,13 @@ mod usage;
 use std::sync::Arc;
 
 use async_trait::async_trait;
+use gantry_spec::flow::Target;
+use gantry_view::quote;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Content, ToolSpec};
-pub use usage::Usage;
+pub use usage::{Spend, Usage};
 
 /// A language model. Implement it to use one that Gantry has no client for.
 #[async_trait]
@@ -32,7 +35,7 @@ pub trait Model: Send + Sync {
     }
 
     /// The body that `reply` would send, for reports and `gantry observe`.
-    fn wire_body(&self, request: &Request<'_>) -> serde_json::Value {
+    fn wire_body(&self, request: &Request<'_>) -> Value {
         serde_json::json!(request)
     }
 }
@@ -58,7 +61,7 @@ impl<M: Model + ?Sized> Model for Arc<M> {
         (**self).message_count(turn)
     }
 
-    fn wire_body(&self, request: &Request<'_>) -> serde_json::Value {
+    fn wire_body(&self, request: &Request<'_>) -> Value {
         (**self).wire_body(request)
     }
 }
@@ -100,6 +103,13 @@ pub struct Turn {
     pub history_edited: bool,
 }
 
+impl Turn {
+    /// Whether anything follows the reply, as nothing does one that was only paused.
+    pub(crate) fn is_answered(&self) -> bool {
+        !self.results.is_empty() || !self.followup.is_empty()
+    }
+}
+
 /// What the model said.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
@@ -114,7 +124,7 @@ pub struct Reply {
     /// The reply as the provider sent it, for the same client to send back exactly. With none, or
     /// with another provider's, a client builds the message from `text` and `calls`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub replay: Option<serde_json::Value>,
+    pub replay: Option<Value>,
 }
 
 /// Why a reply ended.
@@ -141,6 +151,28 @@ pub struct ToolCall {
     pub name: String,
     /// JSON text as the model wrote it, which may be malformed.
     pub arguments: String,
+}
+
+impl ToolCall {
+    /// The call on one line for people, naming its `target` rather than its ref.
+    pub fn summary(&self, target: Option<&Target>) -> String {
+        let Ok(Value::Object(mut arguments)) = serde_json::from_str(&self.arguments) else {
+            return format!("{} {}", self.name, self.arguments);
+        };
+        let mut words = vec![self.name.clone()];
+        if let Some(Target { role, name, within }) = target {
+            arguments.shift_remove("ref");
+            words.extend(role.clone());
+            words.extend(name.as_ref().map(|name| quote(name)));
+            words.extend(within.as_ref().map(|row| format!("in {}", quote(row))));
+        }
+        words.extend(
+            arguments
+                .iter()
+                .map(|(key, value)| format!("{key}={value}")),
+        );
+        words.join(" ")
+    }
 }
 
 /// What came of a call.

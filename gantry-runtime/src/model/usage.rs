@@ -1,4 +1,4 @@
-//! Token counts.
+//! Tokens, and what they cost.
 
 use serde::{Deserialize, Serialize};
 
@@ -37,5 +37,25 @@ impl std::ops::AddAssign for Usage {
             .cache_write_tokens
             .saturating_add(other.cache_write_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+    }
+}
+
+/// Tokens and what they cost.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    /// The tokens.
+    pub usage: Usage,
+    /// Their cost, as far as prices are known.
+    pub dollars: Option<f64>,
+}
+
+impl std::ops::AddAssign for Spend {
+    fn add_assign(&mut self, other: Self) {
+        self.usage += other.usage;
+        self.dollars = self
+            .dollars
+            .into_iter()
+            .chain(other.dollars)
+            .reduce(|a, b| a + b);
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::fmt::Write as _;
 
-use gantry_view::ref_of;
+use gantry_view::{enclosing, names_page, ref_of};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::text::clip;
@@ -48,7 +48,8 @@ pub(super) fn describe(old: &str, new: &str) -> Option<String> {
                 let _ = writeln!(change, "~ {line}");
             }
         } else {
-            let parent = enclosing(&new_lines[..new_at], added.first().or(removed.first()));
+            let first = added.first().or(removed.first());
+            let parent = first.and_then(|line| enclosing(&new_lines[..new_at], line));
             write_hunk(&mut change, old_at, parent, removed, added);
         }
         old_at += removed.len();
@@ -63,7 +64,7 @@ pub(super) fn describe(old: &str, new: &str) -> Option<String> {
 fn identity(line: &str) -> Option<&str> {
     let outside = line.starts_with('(') && line.contains(" screens ");
     ref_of(line)
-        .or(line.starts_with("page \"").then_some("page"))
+        .or(names_page(line).then_some("page"))
         .or(outside.then_some("screens"))
 }
 
@@ -90,18 +91,6 @@ fn write_hunk(
         few => change.extend(few.iter().map(gone)),
     }
     change.extend(added.iter().flat_map(|line| ["+ ", line, "\n"]));
-}
-
-/// The nearest line of `above` that is indented less than `line`.
-fn enclosing<'a>(above: &[&'a str], line: Option<&&str>) -> Option<&'a str> {
-    let depth = |line: &str| line.len() - line.trim_start_matches(' ').len();
-    let own = depth(line?);
-    above
-        .iter()
-        .rev()
-        .take_while(|_| own > 0)
-        .find(|line| depth(line) < own)
-        .copied()
 }
 
 /// The view that `change` turns `old` into, as a reader of both would work it out.

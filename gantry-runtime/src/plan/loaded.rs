@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use gantry_spec::SourceConfig;
 
-use super::{Environment, Plan};
-use crate::{MultiPerception, Perception, StartError, Toolset};
+use super::Plan;
+use crate::{Environment, MultiPerception, Perception, StartError, Toolset};
 
 #[derive(Default)]
 pub(crate) struct LoadedPlan {
@@ -56,7 +56,6 @@ impl LoadedPlan {
             plan.perception = plan.perception.with(name, source);
         }
 
-        // Desktop and lenses.
         #[cfg(feature = "desktop")]
         if let Some(config) = &env.definition.tools.desktop {
             plan.toolsets
@@ -67,7 +66,6 @@ impl LoadedPlan {
                 .push(Box::new(crate::LensTools::new(config, env)?));
         }
 
-        // Shell, files and MCP servers.
         if let Some(config) = &env.definition.tools.shell {
             plan.toolsets
                 .push(Box::new(crate::ShellTools::new(config, env)?));

@@ -1,12 +1,10 @@
 //! An agent's parts, wired together: by `#[gantry_agent]` while compiling, or here when loaded.
 
-mod environment;
 mod loaded;
 
 use std::sync::Arc;
 
-use crate::{MultiPerception, StartError, Toolset};
-pub use environment::{Environment, Protected, Shared};
+use crate::{Environment, MultiPerception, StartError, Toolset};
 pub(crate) use loaded::LoadedPlan;
 
 /// The sources and tools of one run. Building a plan starts nothing: each part starts on first use.

@@ -36,6 +36,13 @@ pub(crate) struct Piped {
     pub stderr: ChildStderr,
 }
 
+type Spawned = (
+    Tether,
+    Option<ChildStdin>,
+    Option<ChildStdout>,
+    Option<ChildStderr>,
+);
+
 /// Starts what [`command`] made, with `variables` as its whole environment.
 pub(crate) fn spawn(mut command: Command, variables: &Variables) -> io::Result<Piped> {
     command.env_clear().envs(variables);

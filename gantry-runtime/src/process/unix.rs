@@ -5,7 +5,9 @@ use std::io::{self, PipeWriter};
 use std::os::fd::{AsRawFd as _, RawFd};
 use std::time::Duration;
 
-use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, Command};
+
+use super::Spawned;
 
 /// The POSIX shell.
 pub(crate) const SHELL: &str = "/bin/sh";
@@ -27,13 +29,6 @@ pub(crate) struct Tether {
     shell: Child,
     lifeline: Option<PipeWriter>,
 }
-
-type Spawned = (
-    Tether,
-    Option<ChildStdin>,
-    Option<ChildStdout>,
-    Option<ChildStderr>,
-);
 
 impl Tether {
     pub(super) fn spawn(mut command: Command) -> io::Result<Spawned> {

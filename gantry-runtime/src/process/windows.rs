@@ -5,7 +5,9 @@ use std::io;
 use std::time::Duration;
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap, JobObject, KillOnDrop};
-use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use tokio::process::Command;
+
+use super::Spawned;
 
 /// The POSIX shell, which comes with Git for Windows.
 pub(crate) const SHELL: &str = "sh";
@@ -17,13 +19,6 @@ pub(crate) fn command(program: impl AsRef<OsStr>) -> Command {
 
 /// Holds a process tree.
 pub(crate) struct Tether(Box<dyn ChildWrapper>);
-
-type Spawned = (
-    Tether,
-    Option<ChildStdin>,
-    Option<ChildStdout>,
-    Option<ChildStderr>,
-);
 
 impl Tether {
     pub(super) fn spawn(command: Command) -> io::Result<Spawned> {

@@ -5,14 +5,60 @@ mod route;
 
 use std::path::{Path, PathBuf};
 
-use crate::Protected;
+use gantry_spec::{Checked, Definition, SourceConfig};
+
 pub(crate) use route::{Blocked, Route};
 
+/// Where journals and batch results are kept by default, in the working directory.
+const STATE_FOLDER: &str = ".gantry";
 /// Below the home folder. They matter when a definition opens that folder itself.
 const HOME_CREDENTIALS: &str = ".ssh .gnupg .aws .azure .kube .docker .netrc .git-credentials .npmrc \
     .pypirc .pgpass .password-store .Xauthority .mozilla .cargo/credentials .cargo/credentials.toml \
     .config/gcloud .config/gh .config/git/credentials .config/chromium .config/google-chrome \
     .local/share/keyrings Library/Keychains";
+
+/// Absolute paths, which may not exist yet and may lead through symbolic links.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Protected {
+    /// May be read, not changed: the definition and the files that it includes.
+    pub read_only: Vec<PathBuf>,
+    /// Folders that may be neither read nor changed: journals and browser profiles.
+    pub hidden: Vec<PathBuf>,
+}
+
+impl Protected {
+    pub(crate) fn of(definition: &Checked) -> Self {
+        let mut protected = Self {
+            read_only: definition.files().to_vec(),
+            hidden: Vec::new(),
+        };
+        protected.hide(STATE_FOLDER);
+        protected.hide_profiles(definition);
+        protected
+    }
+
+    pub(crate) fn hide(&mut self, folder: impl Into<PathBuf>) {
+        let folder = folder.into();
+        let folder = std::path::absolute(&folder).unwrap_or(folder);
+        if !self.hidden.iter().any(|hidden| folder.starts_with(hidden)) {
+            self.hidden.push(folder);
+        }
+    }
+
+    fn hide_profiles(&mut self, definition: &Definition) {
+        for source in definition.perception.values() {
+            if let SourceConfig::WebPage(page) = source {
+                page.profile_dir.iter().for_each(|folder| self.hide(folder));
+            }
+        }
+        for agent in definition.tools.agents.values() {
+            agent
+                .definition
+                .iter()
+                .for_each(|nested| self.hide_profiles(nested));
+        }
+    }
+}
 
 /// A path that is protected.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

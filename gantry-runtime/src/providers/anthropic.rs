@@ -81,8 +81,8 @@ impl Codec for Messages {
         ])
     }
 
-    fn message_count(&self, _: &Turn) -> usize {
-        2
+    fn message_count(&self, turn: &Turn) -> usize {
+        1 + usize::from(turn.is_answered())
     }
 
     fn decoder(&self) -> Box<dyn Decoder + '_> {

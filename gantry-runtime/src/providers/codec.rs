@@ -7,6 +7,7 @@ use reqwest::header::HeaderName;
 use serde_json::{Map, Value, json};
 
 use super::failure::Failure;
+use crate::tool::plain_name;
 use crate::{Content, OnText, Reply, Request, ToolCall, ToolResult, ToolSpec, Turn, Usage};
 
 /// Stands for a reply with nothing in it, which no provider takes back.
@@ -114,19 +115,6 @@ pub(super) fn push_call<'c>(
         arguments: arguments.to_owned(),
     });
     &calls[calls.len() - 1]
-}
-
-/// The nearest tool name that every provider takes.
-pub(crate) fn plain_name(name: &str) -> String {
-    let name = if name.is_empty() { "unnamed" } else { name };
-    let plain = |c: char| {
-        if c.is_ascii_alphanumeric() || c == '-' {
-            c
-        } else {
-            '_'
-        }
-    };
-    name.chars().map(plain).take(64).collect()
 }
 
 /// A call's name and arguments as a provider takes them back, however malformed they came.

@@ -21,8 +21,6 @@ use url::Url;
 
 use crate::{Model, ModelError, ModelId, OnText, Redactor, Reply, Request, StartError, Turn, http};
 use codec::Codec;
-#[cfg(feature = "mcp")]
-pub(crate) use codec::plain_name;
 use failure::Failure;
 
 /// A stream that is silent for this long is taken to be dead.

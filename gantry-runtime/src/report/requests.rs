@@ -51,8 +51,7 @@ impl Requests {
 
     /// Stores a request, and gives its index.
     pub fn add(&mut self, request: Request<'_>) -> usize {
-        let is_answered = |turn: &Turn| !turn.results.is_empty() || !turn.followup.is_empty();
-        let answered = (0..request.turns.len()).filter(|at| is_answered(&request.turns[*at]));
+        let answered = (0..request.turns.len()).filter(|at| request.turns[*at].is_answered());
         let first_marked = answered.rev().nth(MARKED_TURNS - 1).unwrap_or(0);
         let (settled, turns) = request.turns.split_at(first_marked);
         self.settle(settled);
@@ -66,7 +65,8 @@ impl Requests {
                 && let Some(list) = self.lists.last()
             {
                 let earlier = json!([self.lists.len() - 1, list.len()]);
-                members.insert(members.len() - self.messages(turns).len(), earlier);
+                let latest = turns.iter().map(|turn| self.message_count(turn)).sum();
+                members.insert(members.len().saturating_sub(latest), earlier);
             }
             fields.insert(key.clone(), self.index(&entry).into());
         }
@@ -96,6 +96,11 @@ impl Requests {
     fn body(&self, request: &Request<'_>) -> Value {
         let client = self.client.as_ref();
         client.map_or_else(|| json!(request), |client| client.wire_body(request))
+    }
+
+    fn message_count(&self, turn: &Turn) -> usize {
+        let client = self.client.as_ref();
+        client.map_or(1, |client| client.message_count(turn))
     }
 
     /// The messages of these turns alone, without breakpoints.

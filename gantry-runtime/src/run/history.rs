@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
-use crate::{Content, Model, Reply, ToolCall, ToolResult, Turn};
+use crate::{Content, Model, ModelError, Reply, ToolCall, ToolResult, Turn};
 
 /// Under the providers' limits of 100 images and 32 MB of base64 in a request.
 const MAX_IMAGES: usize = 80;
@@ -191,6 +191,17 @@ impl History {
                 None
             }
             turns => Some(keep.min(turns - 1)),
+        }
+    }
+
+    /// How many turns to keep, if a cut may get past the model's `error`.
+    pub fn cut_after(&self, error: &ModelError) -> Option<usize> {
+        let turns = self.turns.len();
+        let has_thinking = self.turns.iter().any(|turn| !turn.history_edited);
+        match error {
+            ModelError::TooLong(_) if turns > 0 => Some(turns.div_ceil(3).min(turns - 1)),
+            ModelError::StaleThinking(_) if has_thinking => Some(turns),
+            _ => None,
         }
     }
 

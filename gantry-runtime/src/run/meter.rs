@@ -1,12 +1,12 @@
 //! What a run has spent, against its own budget and those of its callers.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use gantry_spec::{BudgetConfig, Prices};
+use gantry_spec::{BudgetConfig, Definition};
 use tokio::time::{Instant, Interval, MissedTickBehavior};
 
-use crate::{Spend, Unfinished, Usage};
+use crate::{Spend, Unfinished, Usage, lock};
 
 pub(crate) struct Meter {
     budget: BudgetConfig,
@@ -45,11 +45,11 @@ impl Meter {
     }
 
     pub fn spent(&self) -> Spend {
-        *self.lock()
+        *lock(&self.spent)
     }
 
     pub fn charge(&self, spend: Spend) {
-        self.chain().for_each(|meter| *meter.lock() += spend);
+        self.chain().for_each(|meter| *lock(&meter.spent) += spend);
     }
 
     /// Fails if any limit has been reached.
@@ -123,10 +123,6 @@ impl Meter {
     fn chain(&self) -> impl Iterator<Item = &Meter> {
         std::iter::successors(Some(self), |meter| meter.caller.as_deref())
     }
-
-    fn lock(&self) -> MutexGuard<'_, Spend> {
-        self.spent.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 /// Lets things through evenly, at a rate.
@@ -144,17 +140,15 @@ impl Pace {
     }
 }
 
-/// What `usage` costs, in dollars.
-pub(crate) fn price(usage: Usage, prices: &Prices) -> f64 {
+/// What `usage` costs in dollars, if `definition` gives prices.
+pub(super) fn price(usage: Usage, definition: &Definition) -> Option<f64> {
+    let prices = definition.model.as_ref()?.prices.as_ref()?;
     let parts = [
         (usage.uncached_tokens(), prices.input),
         (usage.cached_tokens, prices.for_cache_read()),
         (usage.cache_write_tokens, prices.for_cache_write()),
         (usage.output_tokens, prices.output),
     ];
-    parts
-        .iter()
-        .map(|(tokens, price)| *tokens as f64 * price)
-        .sum::<f64>()
-        / 1e6
+    let costs = parts.iter().map(|(tokens, price)| *tokens as f64 * price);
+    Some(costs.sum::<f64>() / 1e6)
 }

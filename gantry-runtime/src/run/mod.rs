@@ -1,13 +1,14 @@
 //! The loop: observe, think, guard, act. [`RunState`] decides; this file does what it says.
 
 mod digest;
+mod follow;
 mod history;
 pub(crate) mod meter;
 pub(crate) mod output;
 mod progress;
 pub(crate) mod prompt;
-mod shown;
 mod state;
+mod target;
 
 use std::sync::Arc;
 
@@ -19,12 +20,13 @@ use tracing::{Instrument as _, Span};
 use crate::flow::{Move, Recorder};
 use crate::journal::Journal;
 use crate::{
-    Event, EventKind, Model, ModelError, Outcome, Reply, Session, Spend, Stop, ToolCall, ToolError,
-    ToolOutput, Unfinished, spans,
+    Event, EventKind, Model, Outcome, Reply, Session, Spend, Stop, ToolCall, ToolError, ToolOutput,
+    Unfinished, lock, spans,
 };
 use meter::Meter;
 use output::Output;
-pub(crate) use state::{Next, RunState};
+use state::Next;
+pub(crate) use state::RunState;
 
 pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
@@ -67,10 +69,9 @@ impl Run {
 
         let Spend { usage, dollars } = meter.spent();
         spans::used(&span, usage);
-        answer
-            .as_ref()
-            .err()
-            .inspect(|unfinished| spans::failed(&span, unfinished.status()));
+        if let Err(unfinished) = &answer {
+            spans::failed(&span, unfinished.status());
+        }
         let flow = self
             .recorder
             .zip(answer.as_ref().ok())
@@ -119,7 +120,7 @@ impl Run {
         })
     }
 
-    pub async fn observe(&mut self, whole: bool) -> EventKind {
+    async fn observe(&mut self, whole: bool) -> EventKind {
         let seen = self.session.viewer.observe(whole).await;
         if let Some(recorder) = &mut self.recorder {
             recorder.saw(self.session.viewer.text());
@@ -150,38 +151,27 @@ impl Run {
             .instrument(span.clone())
             .await;
 
-        let turns = self.state.history.turns();
-        match reply.inspect_err(|_| spans::failed(&span, "model_error")) {
+        match reply {
             Ok(mut reply) => {
                 redactor.scrub_reply(&mut reply);
                 spans::used(&span, reply.usage);
-                let prices = env
-                    .definition
-                    .model
-                    .as_ref()
-                    .and_then(|model| model.prices.as_ref());
-                let dollars = prices.map(|prices| meter::price(reply.usage, prices));
-                self.meter.charge(Spend {
-                    usage: reply.usage,
-                    dollars,
-                });
-                Ok(EventKind::Replied { reply, dollars })
+                let dollars = meter::price(reply.usage, &env.definition);
+                let replied = EventKind::Replied { reply, dollars };
+                self.meter.charge(replied.spend());
+                Ok(replied)
             }
-            Err(ModelError::TooLong(_)) if !turns.is_empty() => Ok(EventKind::Cut {
-                kept: turns.len().div_ceil(3).min(turns.len() - 1),
-            }),
-            Err(ModelError::StaleThinking(_)) if turns.iter().any(|turn| !turn.history_edited) => {
-                Ok(EventKind::Cut { kept: turns.len() })
+            Err(error) => {
+                spans::failed(&span, "model_error");
+                let cut = self.state.history.cut_after(&error);
+                cut.map(|kept| EventKind::Cut { kept })
+                    .ok_or_else(|| Unfinished::Model(redactor.redact(&error.to_string()).into()))
             }
-            Err(error) => Err(Unfinished::Model(
-                redactor.redact(&error.to_string()).into_owned(),
-            )),
         }
     }
 
     /// Asks for approval, puts the intent on disk, and only then calls the tool, whose guards run last.
     /// A flow says which `target` the call's ref was found by.
-    pub async fn act(
+    async fn act(
         &mut self,
         call: ToolCall,
         target: Option<Target>,
@@ -191,17 +181,7 @@ impl Run {
             Err(error) => return Ok(self.called(call, Err(error)).await),
         };
         let asks = self.session.needs_approval(&prepared);
-        // A description that singles the target out takes a search of the whole page. Only a
-        // person's decision and a new step of a flow need one.
-        let known = match target {
-            _ if asks => None,
-            None if self.recorder.is_none() => self.as_shown(&prepared.arguments),
-            target => target,
-        };
-        let target = match known {
-            None => self.session.describe(&prepared, "ref").await,
-            known => known,
-        };
+        let target = self.target_of(&prepared, target, asks).await;
         if asks {
             self.commit(EventKind::Asking { call: call.clone() })
                 .await?;
@@ -225,20 +205,12 @@ impl Run {
         Ok(self.called(call, output).await)
     }
 
-    pub async fn called(
-        &mut self,
-        call: ToolCall,
-        output: Result<ToolOutput, ToolError>,
-    ) -> EventKind {
+    async fn called(&mut self, call: ToolCall, output: Result<ToolOutput, ToolError>) -> EventKind {
         let result = self.session.result(&call, output).await;
         if let Some(recorder) = &mut self.recorder {
             recorder.called(&result);
         }
-        let spent = self
-            .delegated
-            .lock()
-            .ok()
-            .and_then(|mut spent| spent.take());
+        let spent = lock(&self.delegated).take();
         EventKind::Called {
             call,
             result,
@@ -260,14 +232,14 @@ impl Run {
         }
     }
 
-    pub fn read_answer(&self, text: &str) -> Result<Value, String> {
+    fn read_answer(&self, text: &str) -> Result<Value, String> {
         self.output
             .as_ref()
             .map_or_else(|| Ok(text.into()), |output| output.read(text))
     }
 
     /// Journals an event, tells the listeners, and moves the state on.
-    pub async fn commit(&mut self, kind: EventKind) -> Result<(), Unfinished> {
+    async fn commit(&mut self, kind: EventKind) -> Result<(), Unfinished> {
         let event = self.event(kind);
         let written = match &mut self.journal {
             Some(journal) => journal.append(&event).await,

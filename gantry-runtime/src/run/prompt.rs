@@ -45,7 +45,7 @@ fn compose(
         let names: Vec<_> = definition
             .secrets
             .keys()
-            .map(|name| format!("{{{{{name}}}}}"))
+            .map(|name| crate::secrets::placeholder(name))
             .collect();
         rules.push(format!(
             "To use a secret, write its placeholder: {}.",

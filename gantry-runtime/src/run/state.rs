@@ -30,7 +30,7 @@ const SCREEN_GONE: &str = "not run: the run was interrupted, and the view it was
 const RESUMED: &str = "The run was interrupted and has resumed. Pages were reopened: unsaved input and earlier refs are gone.";
 
 /// What to do next.
-pub(crate) enum Next {
+pub(super) enum Next {
     Observe {
         whole: bool,
     },
@@ -95,7 +95,7 @@ impl RunState {
         }
     }
 
-    pub fn next(&self, definition: &Definition, model: Option<&dyn Model>) -> Next {
+    pub(super) fn next(&self, definition: &Definition, model: Option<&dyn Model>) -> Next {
         let agent = &definition.agent;
         if let Some(verdict) = &self.verdict {
             return Next::End(verdict.clone());

@@ -14,6 +14,11 @@ pub use redact::{RedactingStream, Redactor};
 /// A shorter key is a local server's dummy, and hiding it would mangle ordinary words.
 pub(crate) const MIN_HIDDEN_KEY_LEN: usize = 8;
 
+/// How a model writes the secret `name`.
+pub(crate) fn placeholder(name: &str) -> String {
+    format!("{{{{{name}}}}}")
+}
+
 struct Secret {
     name: String,
     value: String,
@@ -47,8 +52,7 @@ fn collect_hidden(definition: &Definition, hidden: &mut Vec<(String, String)>) {
         .iter()
         .filter_map(ModelConfig::key_env)
         .chain(tokens);
-    let keys =
-        variables.filter_map(|variable| Some(std::env::var(variable).ok()?.trim().to_owned()));
+    let keys = variables.filter_map(crate::http::key_from);
     hidden.extend(
         keys.filter(|key| key.len() >= MIN_HIDDEN_KEY_LEN)
             .map(|key| ("api_key".into(), key)),
@@ -157,7 +161,7 @@ impl<'a> CallSecrets<'a> {
             } = secret;
             let allowed = tools.iter().any(|tool| tool == self.tool)
                 || origins.iter().any(|o| Some(o.as_str()) == origin);
-            for (start, placeholder) in text.match_indices(&format!("{{{{{name}}}}}")) {
+            for (start, placeholder) in text.match_indices(&placeholder(name)) {
                 if !allowed {
                     let destinations = [&tools[..], origins].concat().join(", ");
                     return Err(ToolError::new(format!(

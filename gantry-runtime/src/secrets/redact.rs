@@ -45,7 +45,7 @@ impl Redactor {
             ),
             placeholders: secrets
                 .iter()
-                .map(|(name, _)| format!("{{{{{name}}}}}"))
+                .map(|(name, _)| super::placeholder(name))
                 .collect(),
             longest_match: longest.len() * MAX_SPELLING_PER_BYTE,
         })

@@ -51,17 +51,7 @@ impl Session {
         arguments: Value,
     ) -> Result<ToolOutput, ToolError> {
         let text = match name {
-            NOTE if parse_arguments::<Note>(arguments.clone())?
-                .text
-                .chars()
-                .count()
-                > MAX_NOTE_CHARS =>
-            {
-                return Err(ToolError::new(format!(
-                    "not kept: a note holds at most {MAX_NOTE_CHARS} characters"
-                )));
-            }
-            NOTE => "Noted.".into(),
+            NOTE => note(parse_arguments(arguments)?)?,
             GIVE_UP => parse_arguments::<GiveUp>(arguments).map(|_| "Stopping.".into())?,
             READ_MORE => {
                 let ReadMore { id, offset } = parse_arguments(arguments)?;
@@ -97,4 +87,13 @@ impl Session {
             },
         )
     }
+}
+
+fn note(Note { text }: Note) -> Result<String, ToolError> {
+    if text.chars().count() > MAX_NOTE_CHARS {
+        return Err(ToolError::new(format!(
+            "not kept: a note holds at most {MAX_NOTE_CHARS} characters"
+        )));
+    }
+    Ok("Noted.".into())
 }

@@ -23,7 +23,7 @@ pub(crate) fn fill_command(
         match piece {
             Piece::Input(name) if !is_plain(&text) => {
                 let variable = format!("input_{name}");
-                assignments += &format!("{variable}='{}'; ", text.replace('\'', r"'\''"));
+                assignments += &format!("{variable}={}; ", placeholders::quote(&text));
                 uses.push((command.len()..command.len() + 1, variable));
                 command.push('_');
             }

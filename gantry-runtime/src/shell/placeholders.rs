@@ -67,6 +67,11 @@ pub(super) fn refer(command: &str, uses: &[(Range<usize>, String)]) -> Result<St
     Ok(scan.out)
 }
 
+/// `text` as one word. Nothing has a meaning inside single quotes but the quote itself.
+pub(super) fn quote(text: &str) -> String {
+    format!("'{}'", text.replace('\'', r"'\''"))
+}
+
 impl<'a> Scan<'a> {
     fn rest(&self) -> &'a str {
         &self.command[self.at..]

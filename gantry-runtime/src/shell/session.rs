@@ -8,6 +8,7 @@ use memchr::memmem::Finder;
 use tokio::io::{AsyncReadExt as _, AsyncWriteExt as _};
 use tokio::process::Command;
 
+use super::placeholders::quote;
 use crate::process::{self, Piped, SHELL, Tether, Variables};
 
 const BUFFER_BYTES: usize = 128 << 10;
@@ -116,9 +117,4 @@ impl Session {
             tokio::time::timeout(Duration::from_millis(200), process::last_words(stderr));
         complaint.await.unwrap_or_default()
     }
-}
-
-/// Nothing has a meaning inside single quotes but the quote itself.
-fn quote(text: &str) -> String {
-    format!("'{}'", text.replace('\'', r"'\''"))
 }

@@ -1,9 +1,6 @@
 //! Rust functions as tools.
 
-use std::panic::AssertUnwindSafe;
-
 use async_trait::async_trait;
-use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, SchemaGenerator};
@@ -75,22 +72,9 @@ impl Toolset for RustTools {
         _: &ToolContext<'_>,
     ) -> Result<ToolOutput, ToolError> {
         let tool = self.0.iter().find(|tool| tool.spec.name == name);
-        let tool = tool.ok_or_else(|| ToolError::new(format!("there is no tool `{name}`")))?;
-        let arguments: Arguments = parse_arguments(arguments)?;
-        if let Some(unknown) = arguments
-            .keys()
-            .find(|key| tool.spec.input_schema["properties"].get(key).is_none())
-        {
-            return Err(ToolError::new(format!(
-                "bad arguments: `{name}` has no argument `{unknown}`"
-            )));
-        }
-        let result = AssertUnwindSafe((tool.run)(arguments)).catch_unwind().await;
-        result.unwrap_or_else(|_| {
-            Err(ToolError::new(format!(
-                "`{name}` crashed, and may have done part of its work"
-            )))
-        })
+        let tool = tool.ok_or_else(|| ToolError::unknown(name))?;
+        tool.spec.check_names(&arguments)?;
+        (tool.run)(parse_arguments(arguments)?).await
     }
 }
 

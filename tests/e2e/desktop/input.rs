@@ -217,7 +217,7 @@ fn what_cannot_work_is_an_error() {
         (
             "mouse_click",
             json!({ "x": 1, "y": 1, "window": "form" }),
-            "takes no",
+            "has no",
         ),
         (
             "mouse_click",

@@ -114,6 +114,31 @@ impl ToolSpec {
             caps_itself: false,
         }
     }
+
+    /// Refuses an argument that the schema does not list, which would otherwise be ignored.
+    pub(crate) fn check_names(&self, arguments: &Value) -> Result<(), ToolError> {
+        let listed = self.input_schema["properties"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        let known: Vec<_> = listed.map(|(name, _)| name.as_str()).collect();
+        let mut given = arguments.as_object().into_iter().flatten();
+        // Models fill arguments that they have no use for with null.
+        let Some((unknown, _)) =
+            given.find(|(name, value)| !known.contains(&name.as_str()) && !value.is_null())
+        else {
+            return Ok(());
+        };
+        let takes = if known.is_empty() {
+            "none".into()
+        } else {
+            known.join(", ")
+        };
+        Err(ToolError(format!(
+            "bad arguments: {} has no {unknown:?}; it takes {takes}",
+            self.name
+        )))
+    }
 }
 
 impl From<&catalog::Tool> for ToolSpec {
@@ -125,6 +150,19 @@ impl From<&catalog::Tool> for ToolSpec {
             ..Self::new(tool.name, tool.description, tool.schema())
         }
     }
+}
+
+/// The nearest tool name that every provider takes.
+pub(crate) fn plain_name(name: &str) -> String {
+    let name = if name.is_empty() { "unnamed" } else { name };
+    let plain = |c: char| {
+        if c.is_ascii_alphanumeric() || c == '-' {
+            c
+        } else {
+            '_'
+        }
+    };
+    name.chars().map(plain).take(64).collect()
 }
 
 /// What a tool may use during one call.
@@ -177,6 +215,11 @@ impl ToolError {
     /// An error with this message.
     pub fn new(message: impl ToString) -> Self {
         Self(message.to_string())
+    }
+
+    /// For a toolset that is called by a name which it does not list.
+    pub(crate) fn unknown(tool: &str) -> Self {
+        Self(format!("there is no tool {tool:?}"))
     }
 }
 

@@ -1,16 +1,38 @@
-//! Names a call's target from the lines that the model was shown, for progress and the record.
+//! Names a call's target, for progress, approval and the record.
 
 use gantry_spec::catalog::Family;
 use gantry_spec::flow::Target;
-use gantry_view::{ref_of, texts_of_line};
+use gantry_view::{enclosing, ref_of, texts_of_line};
 use serde_json::Value;
 
 use super::Run;
 use crate::Content;
+use crate::session::Prepared;
 
 impl Run {
+    /// What the ref of `call` stands for. A flow knows what it `found_by`.
+    ///
+    /// A description that singles the target out takes a search of the whole page. Only a person
+    /// who is `asked` and a new step of a flow need one.
+    pub(super) async fn target_of(
+        &self,
+        call: &Prepared,
+        found_by: Option<Target>,
+        asked: bool,
+    ) -> Option<Target> {
+        let known = match found_by {
+            _ if asked => None,
+            None if self.recorder.is_none() => self.as_shown(&call.arguments),
+            target => target,
+        };
+        match known {
+            None => self.session.describe(call, "ref").await,
+            known => known,
+        }
+    }
+
     /// What the model has just read about the ref among `arguments`.
-    pub(super) fn as_shown(&self, arguments: &Value) -> Option<Target> {
+    fn as_shown(&self, arguments: &Value) -> Option<Target> {
         let turns = self.state.history.turns().iter().rev().take(2);
         // Only the browser's results quote what is in them. Any other could forge a line.
         let results = turns
@@ -39,11 +61,7 @@ fn target(shown: &str, reference: &str) -> Option<Target> {
     }
     let mut texts = texts_of_line(rest).into_iter();
     let name = texts.next()?;
-    let depth = |line: &str| line.len() - line.trim_start().len();
-    let within = match lines[..at]
-        .iter()
-        .rfind(|line| depth(line) < depth(lines[at]))
-    {
+    let within = match enclosing(&lines[..at], lines[at]) {
         Some(parent) if parent.contains('"') => texts_of_line(parent).into_iter().next(),
         _ => texts.last().filter(|_| rest.contains(" in \"")),
     };

@@ -15,11 +15,10 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Mutex;
 
+use super::GantryEngine;
 use crate::run::prompt;
 use crate::session::NOBODY_TO_ASK;
-use crate::{
-    Approval, ApprovalRequest, Approver, Content, GantryEngine, Session, StartError, ToolSpec,
-};
+use crate::{Approval, ApprovalRequest, Approver, Content, Session, StartError, ToolSpec};
 
 impl GantryEngine {
     /// Speaks MCP over a pair of streams, such as standard input and output, until the client

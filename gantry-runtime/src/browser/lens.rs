@@ -9,14 +9,14 @@ use gantry_spec::catalog::Effect;
 use gantry_spec::{BrowserToolsConfig, Fluent, LensMatch, TargetKind};
 use serde_json::{Value, json};
 
-use super::{
+use super::web_page::{WeakWebPage, WebPage};
+use crate::lens::{
     Action, Destination, Fact, Failure, Finder, Guarded, Lenses, Probe, Readiness, Target,
 };
-use crate::browser::{WeakWebPage, WebPage};
 use crate::{Environment, ToolContext, ToolError, ToolOutput};
 
 /// Lets lenses pin the tabs of `page`, unless the browser tools act on another.
-pub(crate) fn offer_tabs(page: &WebPage, env: &Environment) {
+pub(super) fn offer_tabs(page: &WebPage, env: &Environment) {
     if env
         .definition
         .tools
@@ -99,13 +99,13 @@ impl Probe for TabProbe {
 }
 
 /// The lenses of `[tools.browser]`.
-pub(crate) struct TabGuard {
+pub(super) struct TabGuard {
     lenses: Arc<Lenses>,
     declared: Option<String>,
 }
 
 impl TabGuard {
-    pub(crate) fn new(config: &BrowserToolsConfig, env: &Environment) -> Self {
+    pub(super) fn new(config: &BrowserToolsConfig, env: &Environment) -> Self {
         Self {
             lenses: Lenses::of(env),
             declared: config.lens.clone(),
@@ -113,7 +113,7 @@ impl TabGuard {
     }
 
     /// Runs `act` on the arguments less their `lensId`, if every lens allows it. With no lens it adds nothing.
-    pub(crate) async fn run<Acting: Future<Output = Result<ToolOutput, ToolError>>>(
+    pub(super) async fn run<Acting: Future<Output = Result<ToolOutput, ToolError>>>(
         &self,
         page: &WebPage,
         tool: &str,

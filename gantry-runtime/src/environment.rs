@@ -2,16 +2,12 @@
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use gantry_spec::catalog::Family;
-use gantry_spec::{Checked, Definition, PerceptionMode, SourceConfig};
+use gantry_spec::{Checked, PerceptionMode};
 
-use crate::{Secrets, StartError, ToolSpec};
-
-/// Where journals and batch results are kept by default, in the working directory.
-pub(crate) const STATE_FOLDER: &str = ".gantry";
+use crate::{Protected, Secrets, StartError, ToolSpec, lock};
 
 /// Given to the constructor of every source and toolset.
 #[derive(Clone)]
@@ -41,16 +37,10 @@ impl Environment {
         definition: &Checked,
         caller: Option<&Secrets>,
     ) -> Result<Self, StartError> {
-        let mut protected = Protected::default();
-        protected
-            .read_only
-            .extend(definition.files().iter().cloned());
-        protected.hide(STATE_FOLDER);
-        protected.hide_profiles(definition);
         Ok(Self {
             definition: definition.clone(),
             secrets: Arc::new(Secrets::read(definition, caller)?),
-            protected,
+            protected: Protected::of(definition),
             shared: Shared::default(),
             batch: None,
             first_ref: 1,
@@ -75,39 +65,6 @@ impl Environment {
     }
 }
 
-/// Absolute paths, which may not exist yet and may lead through symbolic links.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Protected {
-    /// May be read, not changed: the definition and the files that it includes.
-    pub read_only: Vec<PathBuf>,
-    /// Folders that may be neither read nor changed: journals and browser profiles.
-    pub hidden: Vec<PathBuf>,
-}
-
-impl Protected {
-    pub(crate) fn hide(&mut self, folder: impl Into<PathBuf>) {
-        let folder = folder.into();
-        let folder = std::path::absolute(&folder).unwrap_or(folder);
-        if !self.hidden.iter().any(|hidden| folder.starts_with(hidden)) {
-            self.hidden.push(folder);
-        }
-    }
-
-    fn hide_profiles(&mut self, definition: &Definition) {
-        for source in definition.perception.values() {
-            if let SourceConfig::WebPage(page) = source {
-                page.profile_dir.iter().for_each(|folder| self.hide(folder));
-            }
-        }
-        for agent in definition.tools.agents.values() {
-            agent
-                .definition
-                .iter()
-                .for_each(|nested| self.hide_profiles(nested));
-        }
-    }
-}
-
 /// One value of each type, made when first asked for and dropped with the last user.
 #[derive(Clone, Default)]
 pub struct Shared(Arc<Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>>);
@@ -115,7 +72,7 @@ pub struct Shared(Arc<Mutex<HashMap<TypeId, Arc<dyn Any + Send + Sync>>>>);
 impl Shared {
     /// The one `T`.
     pub fn get<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
-        let mut values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut values = lock(&self.0);
         let value = values
             .entry(TypeId::of::<T>())
             .or_insert_with(|| Arc::new(T::default()));

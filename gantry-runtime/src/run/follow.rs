@@ -7,9 +7,8 @@ use gantry_spec::{Flow, catalog, template};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::Move;
-use super::reading::Reading;
-use crate::run::Run;
+use super::Run;
+use crate::flow::{Move, Reading};
 use crate::{EventKind, ToolCall, ToolError, Unfinished, shell};
 
 /// How long a target or an expected text may take to appear. Looking again repeats no action.
@@ -17,7 +16,7 @@ const PATIENCE: Duration = Duration::from_secs(3);
 const POLL: Duration = Duration::from_millis(50);
 
 impl Run {
-    pub(crate) async fn follow(&mut self, next: Move) -> Result<EventKind, Unfinished> {
+    pub(super) async fn follow(&mut self, next: Move) -> Result<EventKind, Unfinished> {
         let definition = self.session.env().definition.clone();
         let gone = || Unfinished::Flow("the flow has changed since the run began".into());
         let flow = definition.flow.as_ref().ok_or_else(gone)?;
