@@ -256,7 +256,10 @@ impl Decoder for Stream<'_> {
         so_far.stop = match text(&choice["finish_reason"]) {
             "" => so_far.stop,
             "error" => return Err(Failure::from_event(choice)),
-            "length" => Some(Stop::CutOff),
+            reason @ ("abort" | "insufficient_system_resource") => {
+                return Err(Failure::passing(format!("the reply broke off: {reason}")));
+            }
+            "length" | "model_length" => Some(Stop::CutOff),
             reason if reason.starts_with("content_filter") => Some(Stop::Refused),
             reason if reason.contains("filter") => Some(Stop::CutOff),
             _ => so_far.stop.or(Some(Stop::Complete)),
@@ -335,6 +338,26 @@ mod tests {
             assert_eq!(seen, [r#"a{"a":1}"#, r#"b{"b":1}"#], "{pieces}");
             assert!(calls[0].id != calls[1].id && !calls[0].id.is_empty());
         }
+    }
+
+    #[test]
+    fn a_reply_that_the_server_stopped_is_never_complete() {
+        let chat = Chat::new(&ModelConfig::new(Provider::OpenaiCompatible, "m"));
+        let ending = |reason| {
+            let mut decoder = chat.decoder();
+            let event = json!({"choices": [{"delta": {"content": "The total is 1"}, "finish_reason": reason}]});
+            decoder
+                .take(event, &|_| ())
+                .ok()
+                .and(decoder.finish())
+                .map(|reply| reply.stop)
+        };
+        assert_eq!(ending("stop"), Some(Stop::Complete));
+        assert_eq!(ending("model_length"), Some(Stop::CutOff));
+        assert_eq!(
+            ["abort", "insufficient_system_resource"].map(ending),
+            [None; 2]
+        );
     }
 
     #[test]
