@@ -83,7 +83,7 @@ impl GantryEngine {
         } else {
             self.clone()
         };
-        engine.journal = Some(stored.folder);
+        engine.caller.protected.hide(stored.folder);
         let mut run = engine.assemble(engine.decider()?, meter, first_ref).await?;
         for (name, source) in run.session.viewer.sources().sources() {
             if let Some(url) = state.urls.get(name) {

@@ -6,7 +6,8 @@ use std::process::{Child, Stdio};
 use std::time::Duration;
 
 use gantry_runtime::journal::StoredRun;
-use gantry_runtime::{Event, EventKind};
+use gantry_runtime::testing::ScriptedModel;
+use gantry_runtime::{Event, EventKind, GantryEngine, Job, OnChange};
 use gantry_tests::eventually;
 use gantry_tests::orders::clerk;
 use gantry_tests::processes::signal;
@@ -278,4 +279,30 @@ fn a_version_1_journal_opens_whole_and_a_later_version_is_refused() {
     gantry(&bench, &["report", "bad"])
         .exits(1)
         .says("the journal is damaged");
+}
+
+#[tokio::test]
+async fn a_resumed_run_cannot_reach_the_journals_beside_its_own() {
+    let bench = workbench();
+    bench.define(&format!("[tools.files]\nworkspace = {:?}", bench.path("")));
+    let runs = bench.path("runs");
+    let engine = GantryEngine::load(bench.path("agent.toml"))
+        .unwrap()
+        .journal(&runs);
+    let silent = engine.clone().model(ScriptedModel::new());
+    let stopped = silent.run(Job::new().task("Look around.")).await.unwrap();
+
+    let model = ScriptedModel::new()
+        .call("file_list", json!({ "path": "runs" }))
+        .answer("seen");
+    let (engine, run) = (engine.model(model.clone()), runs.join(stopped.run.unwrap()));
+    assert_eq!(
+        engine.resume(run, OnChange::Refuse).await.unwrap().status(),
+        "done"
+    );
+    assert!(
+        model.transcript().contains("is protected"),
+        "{}",
+        model.transcript()
+    );
 }
