@@ -194,6 +194,9 @@ impl Batch {
                 .inputs
                 .values_mut()
                 .for_each(|value| secrets.redactor().scrub_json(value));
+            if let Err(NotRun::Invalid(problem)) = &mut result.outcome {
+                secrets.redactor().scrub(problem);
+            }
             early.insert(result.row, result);
             while let Some(result) = early.remove(&next) {
                 report(result);

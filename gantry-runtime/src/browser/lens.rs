@@ -57,7 +57,7 @@ impl Finder for TabFinder {
             .ok_or("no open tab matches")?;
         Ok(Target {
             identity: json!(id),
-            label: format!("browserTab:{id} ({})", source.echoes().hide(title)),
+            label: format!("browserTab:{id} ({})", source.hide_echoes(title)),
             probe: Box::new(TabProbe {
                 source: self.0.clone(),
                 page: Arc::downgrade(&page),
@@ -76,7 +76,7 @@ impl Probe for TabProbe {
             None => None,
         };
         let reached = tab.as_ref().filter(|tab| tab.ready_state.is_some());
-        let shown = |text: &String| Some(self.source.upgrade()?.echoes().hide(text.clone()));
+        let shown = |text: &String| Some(self.source.upgrade()?.hide_echoes(text.clone()));
         let values = [
             (Fluent::Exists, json!(tab.is_some())),
             (

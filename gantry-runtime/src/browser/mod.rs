@@ -9,9 +9,3 @@ mod web_page;
 pub use gantry_browser::TabInfo;
 pub use tools::BrowserTools;
 pub use web_page::WebPage;
-
-impl From<gantry_browser::Error> for crate::ToolError {
-    fn from(error: gantry_browser::Error) -> Self {
-        Self::new(error)
-    }
-}

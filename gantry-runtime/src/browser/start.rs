@@ -7,6 +7,8 @@ use gantry_browser::{Browser, LaunchOptions, Page, PageOptions, Result, SignIns}
 use gantry_spec::WebPageConfig;
 use tokio::sync::Mutex;
 
+use crate::protection;
+
 /// Where a browser comes from.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Source {
@@ -21,7 +23,7 @@ impl Source {
             None => Self::Launch(LaunchOptions {
                 executable: config.executable.clone(),
                 headed: !config.headless,
-                profile: config.profile_dir.clone(),
+                profile: config.profile_dir.as_deref().map(protection::absolute),
                 args: config.args.clone(),
             }),
         }

@@ -148,21 +148,20 @@ impl BrowserTools {
         let mut output = match name {
             "browser_observe" => ToolOutput::whole_view_of([self.page.name()]),
             "browser_screenshot" => self.screenshot(&page, args.optional_ref()?).await?,
-            _ => ToolOutput::text(self.page_text(self.act(&page, name, args, context).await?)),
+            _ => ToolOutput::text(
+                self.page
+                    .hide_echoes(self.act(&page, name, args, context).await?),
+            ),
         };
         let notes = page.take_notes();
         if !notes.is_empty() {
-            let notes = self.page_text(notes.join(" "));
+            let notes = self.page.hide_echoes(notes.join(" "));
             match output.content.first_mut() {
                 Some(Content::Text(text)) => *text = format!("{text}\n{notes}"),
                 _ => output.content.insert(0, Content::Text(notes)),
             }
         }
         Ok(output)
-    }
-
-    fn page_text(&self, text: String) -> String {
-        self.page.echoes().hide(text)
     }
 
     async fn act(
@@ -184,7 +183,9 @@ impl BrowserTools {
                 .await
             }
             "browser_read" => {
-                let mut text = self.page_text(page.read(args.optional_ref()?).await?);
+                let mut text = self
+                    .page
+                    .hide_echoes(page.read(args.optional_ref()?).await?);
                 context.secrets.redactor().scrub(&mut text);
                 one_page(&text, args.page.unwrap_or(1).max(1))
             }
@@ -261,7 +262,7 @@ impl BrowserTools {
         let origin = page.origin_of(target).await?;
         let refused = |error: ToolError| Error::Failed(error.to_string());
         for secret in context.secrets.uses(text, Some(&origin)).map_err(refused)? {
-            self.page.echoes().expect(secret.name, secret.value);
+            self.page.expect_echoes(secret.name, secret.value);
         }
         let filled = context.secrets.fill(text, Some(&origin)).map_err(refused)?;
         page.type_text(
@@ -342,8 +343,8 @@ impl Toolset for BrowserTools {
         let _turn = self.turn.lock().await;
         let act = |arguments| async {
             let arguments = self.read_arguments(name, arguments)?;
-            let output = self.page.check(self.run(name, arguments, context).await);
-            output.map_err(|error| ToolError::new(self.page_text(error.to_string())))
+            let output = self.run(name, arguments, context).await;
+            output.map_err(|error| self.page.failed(error))
         };
         self.guard
             .run(&self.page, name, arguments, context, act)
@@ -357,18 +358,16 @@ impl Toolset for BrowserTools {
             within: target.within.clone(),
         };
         let found = async { self.page.page().await?.locate(&query).await };
-        Ok(self.page.check(found.await)?.to_string())
+        Ok(found
+            .await
+            .map_err(|error| self.page.failed(error))?
+            .to_string())
     }
 
     async fn describe(&self, reference: &str) -> Option<Target> {
-        let Query { role, name, within } = self
-            .page
-            .page()
-            .await
-            .ok()?
-            .describe(reference.parse().ok()?)
-            .await
-            .ok()??;
+        let page = self.page.page().await.ok()?;
+        let Query { role, name, within } = page.describe(reference.parse().ok()?).await.ok()??;
+        let [name, within] = [name, within].map(|text| Some(self.page.hide_echoes(text?)));
         Some(Target { role, name, within })
     }
 }

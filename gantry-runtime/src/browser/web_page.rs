@@ -1,14 +1,21 @@
 //! `kind = "web_page"`.
 
-use std::sync::{Arc, Mutex, MutexGuard, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use async_trait::async_trait;
 use gantry_browser::{Error, Origins, Page, PageOptions, Ref, Shot, TabInfo, View};
 use gantry_spec::{PerceptionMode, VisionMode, WebPageConfig};
+use url::{Position, Url};
 
 use super::echoes::Echoes;
 use super::start::{Pool, Source};
-use crate::{BoxError, Environment, Image, Perception, PerceptionResult, StartError, lock};
+use crate::{
+    BoxError, Environment, Image, Perception, PerceptionResult, StartError, ToolError, lock,
+    protection,
+};
+
+/// The tool by which a secret reaches a page.
+const TYPING_TOOL: &str = "browser_type";
 
 /// A page in Chromium, which starts when it is first needed. Clones are the same page.
 #[derive(Clone)]
@@ -52,13 +59,11 @@ impl WebPage {
             .browser
             .as_ref()
             .filter(|tools| tools.web_page == name);
-        let files = tools
-            .and_then(|tools| tools.files.as_ref())
-            .map(std::path::absolute);
+        let files = tools.and_then(|tools| tools.files.as_deref());
         let options = PageOptions {
             viewport: config.viewport.into(),
             origins: Origins::new(config.allowed_origins.as_deref(), config.url.as_deref()),
-            files: files.transpose().map_err(StartError::setup)?,
+            files: files.map(protection::absolute),
             private: env.protected.hidden.clone(),
             adopt_tab: config.url.is_none(),
             ..PageOptions::default()
@@ -107,7 +112,7 @@ impl WebPage {
             Some(page) if page.browser().is_alive() => page,
             // Whoever was using it has to hear that what it held is lost.
             Some(_) if arrive => {
-                self.check::<()>(Err(Error::Disconnected)).ok();
+                self.forget_page();
                 return Err(Error::Disconnected);
             }
             _ => self.open().await?,
@@ -154,16 +159,29 @@ impl WebPage {
         Some(page)
     }
 
-    /// Passes `result` on. If it says that the browser is gone, the next call starts another.
-    pub(super) fn check<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
-        if matches!(result, Err(Error::Disconnected)) {
+    /// Words `error` for the model. If it says that the browser is gone, the next call starts another.
+    pub(super) fn failed(&self, error: Error) -> ToolError {
+        if matches!(error, Error::Disconnected) {
             self.forget_page();
         }
-        result
+        ToolError::new(self.hide_echoes(error.to_string()))
     }
 
-    pub(super) fn echoes(&self) -> MutexGuard<'_, Echoes> {
-        lock(&self.0.echoes)
+    /// Notes that a secret is typed into the page, which may give it back in another form.
+    pub(super) fn expect_echoes(&self, name: &str, value: &str) {
+        lock(&self.0.echoes).expect(name, value);
+    }
+
+    /// All text from the page goes through this on its way out.
+    pub(super) fn hide_echoes(&self, text: String) -> String {
+        lock(&self.0.echoes).hide(text)
+    }
+
+    /// A password may well resemble its site's name, which a resumed run must still find.
+    fn without_echoes_in_path(&self, url: &str) -> String {
+        let start = Url::parse(url).map_or(0, |url| url[..Position::BeforePath].len());
+        let (site, rest) = url.split_at_checked(start).unwrap_or(("", url));
+        site.to_owned() + &self.hide_echoes(rest.to_owned())
     }
 
     pub(super) fn mode(&self) -> PerceptionMode {
@@ -177,25 +195,9 @@ impl WebPage {
         view: &View,
         element: Option<Ref>,
     ) -> Result<Image, Error> {
-        let env = &self.0.env;
         let secrets = |origin: &str| {
-            let may_hold = |name: &str| {
-                let mut origins = env
-                    .definition
-                    .secrets
-                    .get(name)
-                    .into_iter()
-                    .flat_map(|secret| &secret.origins);
-                origins.any(|allowed| {
-                    url::Url::parse(allowed)
-                        .is_ok_and(|url| url.origin().ascii_serialization() == origin)
-                })
-            };
-            env.secrets
-                .values()
-                .filter(|(name, _)| may_hold(name))
-                .map(|(_, value)| value.to_owned())
-                .collect()
+            let typed = self.0.env.secrets.allowed_for(TYPING_TOOL, Some(origin));
+            typed.map(|(_, value)| value.to_owned()).collect()
         };
         let most = match self.0.config.vision_mode {
             VisionMode::Low => VisionMode::LOW_RESOLUTION.into(),
@@ -226,8 +228,8 @@ impl WebPage {
         };
         Ok(PerceptionResult {
             screenshot,
-            tree: Some(self.echoes().hide(view.text)),
-            url: Some(view.url),
+            tree: Some(self.hide_echoes(view.text)),
+            url: Some(self.without_echoes_in_path(&view.url)),
             size: Some(view.size),
             metadata: [(PerceptionResult::DOCUMENT.to_owned(), view.document)].into(),
         })
@@ -242,12 +244,24 @@ impl Perception for WebPage {
             Err(Error::Navigated | Error::Dialog(_)) => self.look().await,
             seen => seen,
         };
-        Ok(self.check(seen)?)
+        Ok(seen.map_err(|error| self.failed(error))?)
     }
 
     async fn reopen(&self, url: &str) -> Result<(), BoxError> {
+        // The site may still show what was typed before the run stopped.
+        let origin = Url::parse(url)
+            .ok()
+            .map(|url| url.origin().ascii_serialization());
+        for (name, value) in self
+            .0
+            .env
+            .secrets
+            .allowed_for(TYPING_TOOL, origin.as_deref())
+        {
+            self.expect_echoes(name, value);
+        }
         lock(&self.0.life).due = Some(url.to_owned());
-        self.check(self.page().await)?;
+        self.page().await.map_err(|error| self.failed(error))?;
         Ok(())
     }
 

@@ -49,13 +49,7 @@ impl View {
         let desktop = Desktop::shared();
         desktop.start_refs_at(env.first_ref + REF_OFFSET);
         Lenses::of(env).offer(TargetKind::Window, probe::WindowFinder(desktop.clone()));
-        let typed = |name: &str| {
-            env.definition
-                .secrets
-                .get(name)
-                .is_some_and(|secret| secret.tools.iter().any(|tool| tool == "keyboard_type"))
-        };
-        let secrets = env.secrets.values().filter(|(name, _)| typed(name));
+        let secrets = env.secrets.allowed_for("keyboard_type", None);
         Self {
             desktop,
             seen: env.shared.get(),

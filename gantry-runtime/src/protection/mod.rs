@@ -48,7 +48,9 @@ impl Protected {
     fn hide_profiles(&mut self, definition: &Definition) {
         for source in definition.perception.values() {
             if let SourceConfig::WebPage(page) = source {
-                page.profile_dir.iter().for_each(|folder| self.hide(folder));
+                page.profile_dir
+                    .iter()
+                    .for_each(|folder| self.hide(absolute(folder)));
             }
         }
         for agent in definition.tools.agents.values() {

@@ -26,6 +26,13 @@ struct Secret {
     origins: Vec<String>,
 }
 
+impl Secret {
+    fn may_go_to(&self, tool: &str, origin: Option<&str>) -> bool {
+        self.tools.iter().any(|own| own == tool)
+            || self.origins.iter().any(|own| Some(own.as_str()) == origin)
+    }
+}
+
 /// An agent's secrets, read from the environment when a run starts.
 #[derive(Default)]
 pub struct Secrets {
@@ -114,10 +121,16 @@ impl Secrets {
         &self.redactor
     }
 
-    /// Each secret's name and value, for a source that must find them on a screen.
-    pub fn values(&self) -> impl Iterator<Item = (&str, &str)> {
+    /// The name and value of each secret that `tool` may be given, in a frame of `origin` if it has
+    /// one. For a source that must find them on a screen.
+    pub fn allowed_for(
+        &self,
+        tool: &str,
+        origin: Option<&str>,
+    ) -> impl Iterator<Item = (&str, &str)> {
         self.declared
             .iter()
+            .filter(move |secret| secret.may_go_to(tool, origin))
             .map(|secret| (secret.name.as_str(), secret.value.as_str()))
     }
 
@@ -159,10 +172,8 @@ impl<'a> CallSecrets<'a> {
                 tools,
                 origins,
             } = secret;
-            let allowed = tools.iter().any(|tool| tool == self.tool)
-                || origins.iter().any(|o| Some(o.as_str()) == origin);
             for (start, placeholder) in text.match_indices(&placeholder(name)) {
-                if !allowed {
+                if !secret.may_go_to(self.tool, origin) {
                     let destinations = [&tools[..], origins].concat().join(", ");
                     return Err(ToolError::new(format!(
                         "refused: {placeholder} may go only to {destinations}, not to {}",

@@ -213,3 +213,17 @@ fn launch_settings_take_effect_or_are_reported() {
         );
     }
 }
+
+#[test]
+fn a_tilde_in_a_folder_stands_for_the_home_folder() {
+    let (site, bench) = (Site::start(), workbench());
+    bench.write("../home/papers/a.txt", "a");
+    let definition = tables("profile_dir = \"~/profile\"").replace("\".\"", "\"~/papers\"");
+    let mut driver = Driver::start(&bench, &(definition + "[tools.files]\nworkspace = \"~\""));
+    driver.open(&site.page("<input type=file aria-label=Paper>"));
+    assert!(bench.path("../home/profile").is_dir() && !bench.path("~").exists());
+    let field = driver.at("Paper");
+    driver.ok("upload", json!({ "ref": field["ref"], "paths": ["a.txt"] }));
+    let listed = driver.0.call("file_list", json!({ "path": "profile" }));
+    assert_has(&listed.text, "is protected");
+}

@@ -1,9 +1,11 @@
 //! Origins, local files, scripts and secrets.
 
 use gantry_tests::site::Site;
+use gantry_tests::stand_in::{Answer, Fault, Format, StandIn};
 use serde_json::json;
 
 use super::{Driver, assert_has, assert_lacks, tables, workbench};
+use crate::command::gantry;
 
 #[test]
 fn allowed_origins_holds_for_links_redirects_frames_and_popups() {
@@ -114,6 +116,76 @@ fn a_secret_goes_only_to_its_origin_and_does_not_come_back() {
     );
     assert_lacks(&other.requests().concat(), "got");
 
+    assert_painted_over(&mut driver);
+}
+
+#[test]
+fn a_secret_that_may_be_typed_anywhere_is_painted_over_where_a_page_repeats_it() {
+    let (site, bench) = (Site::start(), workbench().env("CARD", "4111222233334444"));
+    let secret = "[secrets.card]\nenv = \"CARD\"\ntools = [\"browser_type\"]";
+    let mut driver = Driver::start(&bench, &(tables("") + secret));
+    driver.open(&site.page(
+        "<input aria-label=Card oninput='out.textContent = value'>
+        <div id=out style='position: absolute; left: 0; top: 200px; width: 300px; height: 40px'></div>",
+    ));
+    assert!(!driver.fill("Card", "{{card}}").is_error);
+    assert_painted_over(&mut driver);
+}
+
+#[test]
+fn a_reformatted_secret_is_in_no_target_address_refusal_or_resumed_view() {
+    let (site, bench) = (Site::start(), workbench().env("CARD", "4111222233334444"));
+    let url = site.page(
+        "<input aria-label=Card oninput=\"show(); history.replaceState(0, '', '?4111-2222-3333-4444')\">
+        <button>Pay</button> <button>Keep</button>
+        <script>
+          const show = () => document.querySelectorAll('button').forEach((b) => b.append(' 4111 2222 3333 4444'));
+          if (location.search) show();
+        </script>",
+    );
+    let agent = format!(
+        "task = \"Pay.\"\n{}[secrets.card]\nenv = \"CARD\"\norigins = [\"{}\"]\n",
+        tables(&format!("url = \"{url}\"")),
+        site.origin
+    );
+
+    let answers = [
+        Answer::call("browser_type", json!({ "ref": "e1", "text": "{{card}}" })),
+        Answer::call("browser_click", json!({ "ref": "e2" })),
+    ];
+    let model = StandIn::scripted(Format::Chat, answers).start();
+    for fault in [None, None, Some(Fault::status(401))] {
+        model.inject(fault);
+    }
+    bench.define(&format!("{agent}{}", model.model_table()));
+    let recorded = gantry(&bench, &["run", "agent.toml", "--record", "recorded.toml"]).exits(1);
+    gantry(&bench, &["resume"]).exits(0);
+
+    bench.write(
+        "flow.toml",
+        "version = 1\n[[steps]]\ntool = \"browser_type\"\ntarget = { name = \"Card\" }\nargs = { text = \"{{card}}\" }\n\
+         [[steps]]\ntool = \"browser_click\"\ntarget = { role = \"button\" }",
+    );
+    bench.define(&format!("flow = \"flow.toml\"\n{agent}"));
+    let ambiguous = gantry(&bench, &["run", "agent.toml"]).exits(1);
+
+    let journals = bench.sh("cat .gantry/runs/*/journal.jsonl");
+    let leaks: Vec<_> = journals
+        .lines()
+        .filter(|line| line.contains("4111 2222") || line.contains("4111-2222"))
+        .collect();
+    assert_eq!(leaks, [""; 0]);
+    recorded.says("browser_click button \"Pay {{card}}\"");
+    assert_has(
+        journals.split_once("\"resumed\"").unwrap().1,
+        "Keep {{card}}",
+    );
+    ambiguous.says("Keep {{card}}");
+}
+
+/// The 300 by 40 pixels at (0, 200) are all of one colour.
+#[track_caller]
+fn assert_painted_over(driver: &mut Driver) {
     let picture = driver.call("screenshot", json!({})).images.remove(0);
     let pixels = image::load_from_memory(picture.data()).unwrap().into_rgb8();
     assert!(

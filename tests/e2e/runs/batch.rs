@@ -197,3 +197,21 @@ fn a_row_killed_in_an_action_is_not_run_again_unasked_nor_skipped_under_another_
         [true]
     );
 }
+
+#[test]
+fn a_row_that_cannot_be_read_does_not_quote_a_secret() {
+    let bench = workbench().env("TOKEN", "dummy-Zq7Xk2");
+    bench.write(
+        "flow.toml",
+        "version = 1\n[[steps]]\ntool = \"shell_run\"\nargs = { command = \": {n} {{token}}\" }",
+    );
+    bench.define(&format!(
+        "flow = \"flow.toml\"\n[inputs]\nn = \"integer\"\n{SHELL}[secrets.token]\nenv = \"TOKEN\"\ntools = [\"shell_run\"]"
+    ));
+    bench.write("rows.csv", "n\ndummy-Zq7Xk2\n");
+    let ran = gantry(&bench, &["batch", "agent.toml", "rows.csv"]).exits(1);
+    assert_eq!(
+        column(&ran, "error"),
+        ["line 2: input `n` must be of type integer, which \"{{token}}\" is not"]
+    );
+}
