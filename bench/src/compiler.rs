@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::measure::{gantry, ms_since, table};
+use crate::measure::{gantry, ms_since, succeed, table};
 
 const RUNS: usize = 21;
 
@@ -89,15 +89,7 @@ fn fastest_ms(mut work: impl FnMut() -> Result<()>) -> Result<f64> {
 }
 
 fn time(command: &mut Command) -> Result<f64> {
-    fastest_ms(|| {
-        let output = command.output()?;
-        ensure!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        Ok(())
-    })
+    fastest_ms(|| succeed(command).map(drop))
 }
 
 /// The runtime as a user's `cargo build` has it, with its macro not optimised.

@@ -11,18 +11,25 @@ use gantry_runtime::{
 use gantry_tests::desktop::TestDesktop;
 use serde_json::{Value, json};
 
-use crate::interfaces::Subject;
-use crate::measure::{block_on, gantry, is_copy, median, ms_since, run_copy, table, tokens};
+use crate::copy;
+use crate::interfaces::{Interface, Subject, Times};
+use crate::measure::{block_on, gantry, median, ms_since, succeed, table, tokens};
 
 const RUNS: usize = 21;
+const PEER: [&str; 2] = ["mss==10.2.0", "pillow==13.1.0"];
 
 #[gantry_agent("agents/desktop.toml")]
 struct DesktopAgent;
 
+#[gantry_agent("agents/screen.toml")]
+struct ScreenAgent;
+
 pub fn run() -> Result<()> {
     // A process has one display, so a copy of this one works on the private desktop.
-    if is_copy() {
-        return block_on(library()).and_then(|()| time_calls());
+    match copy::role().as_deref() {
+        Some("library") => return block_on(library()),
+        Some(_) => return time_calls(),
+        None => {}
     }
     let desktop = TestDesktop::start(1920, 1080);
     // A screen full of text is harder to encode than an empty one.
@@ -38,8 +45,18 @@ pub fn run() -> Result<()> {
     desktop.xdotool(&["key", "alt+d", "w"]);
     desktop.launch(&mut desktop.command("galculator"));
     desktop.open("notes.txt");
-    run_copy(desktop.command(std::env::current_exe()?).arg("desktop"))?;
-    peer(&desktop)
+    let in_copy = |role| {
+        let mut command = copy::command("desktop", role)?;
+        copy::run(
+            command
+                .envs(desktop.variables())
+                .current_dir(desktop.folder()),
+        )
+    };
+    // The peer goes before any call changes the screen.
+    in_copy("library")?;
+    peer(&desktop)?;
+    in_copy("calls")
 }
 
 /// The median milliseconds of `work`, after one call to warm up, and its last result.
@@ -133,19 +150,15 @@ fn lens() -> Value {
 
 /// Python's mss and Pillow, on the same screen.
 fn peer(desktop: &TestDesktop) -> Result<()> {
-    let packages = gantry()?.with_file_name("bench-mss");
+    let packages = gantry()?.with_file_name(PEER.join("-"));
     if !packages.exists() {
-        let install = [
-            "-m", "pip", "install", "--quiet", "mss", "pillow", "--target",
-        ];
-        ensure!(
+        let install = ["-m", "pip", "install", "--quiet", "--target"];
+        succeed(
             Command::new("python3")
                 .args(install)
                 .arg(&packages)
-                .status()?
-                .success(),
-            "pip failed"
-        );
+                .args(PEER),
+        )?;
     }
     let mut rows = Vec::new();
     for (what, resize, save) in [
@@ -180,13 +193,7 @@ fn peer(desktop: &TestDesktop) -> Result<()> {
                     .filter(|(name, _)| *name == "DISPLAY"),
             )
             .env("PYTHONPATH", &packages);
-        let output = python.args(["-c", &script, &work, setup]).output()?;
-        ensure!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-        let seconds = String::from_utf8(output.stdout)?
+        let seconds = succeed(python.args(["-c", &script, &work, setup]))?
             .split_whitespace()
             .map(str::parse)
             .collect::<Result<_, _>>()?;
@@ -202,9 +209,10 @@ fn peer(desktop: &TestDesktop) -> Result<()> {
 /// Whole calls: guards, input, settling, and the observation that follows.
 fn time_calls() -> Result<()> {
     let subject = Subject::new("desktop", DesktopAgent.agent().engine())?;
-    let times = subject.time_calls(|p, scale| {
-        let title = if scale == 1 { "notes.txt" } else { "long.txt" };
-        let lens = p.lens("window", title)?;
+    let title_at = |scale| if scale == 1 { "notes.txt" } else { "long.txt" };
+    let mut times = Times::default();
+    subject.play(&Interface::GANTRY, &mut times, |p, scale| {
+        let title = title_at(scale);
         for _ in 0..3 {
             p.time("List windows", "window_list", json!({}))?;
             p.time(
@@ -215,18 +223,22 @@ fn time_calls() -> Result<()> {
             let view = p.time("Observe", "desktop_observe", json!({}))?;
             let before = view.split(" textbox").next();
             let document = before.and_then(|before| before.split_whitespace().last());
-            p.time("Read a lens", "perception_read", json!({ "lensId": lens }))?;
+            p.time("Move the pointer", "mouse_move", json!({ "ref": document }))?;
+            p.time(
+                "Drag",
+                "mouse_drag",
+                json!({ "ref": document, "to": document }),
+            )?;
             p.time("Click by ref", "mouse_click", json!({ "ref": document }))?;
             p.time(
                 "Scroll",
                 "mouse_scroll",
                 json!({ "ref": document, "direction": "down" }),
             )?;
-            p.time(
-                "Press a key under a lens",
-                "keyboard_press",
-                json!({ "key": "Home", "lensId": lens }),
-            )?;
+            p.under_lens("window", title, |p, lens| {
+                let arguments = json!({ "key": "Home", "lensId": lens });
+                p.time("Press a key under a lens", "keyboard_press", arguments)
+            })?;
             p.time(
                 "Type",
                 "keyboard_type",
@@ -234,6 +246,33 @@ fn time_calls() -> Result<()> {
             )?;
         }
         Ok(())
+    })?;
+
+    let subject = Subject::new("screen", ScreenAgent.agent().engine())?;
+    subject.play(&Interface::GANTRY, &mut times, |p, scale| {
+        let other = title_at(if scale == 1 { 10 } else { 1 });
+        for _ in 0..3 {
+            p.call("window_focus", json!({ "windowTitle": other }))?;
+            let arguments = json!({ "windowTitle": title_at(scale) });
+            p.time(
+                "Focus a window, with a screenshot",
+                "window_focus",
+                arguments,
+            )?;
+        }
+        Ok(())
+    })?;
+    // Last, since a mask stays on its window.
+    subject.play(&Interface::GANTRY, &mut times, |p, scale| {
+        let arguments = json!({ "windowTitle": title_at(scale), "text": "{{token}}" });
+        (0..3).try_for_each(|_| {
+            p.time(
+                "Type a secret, and mask it",
+                "keyboard_type",
+                arguments.clone(),
+            )
+            .map(drop)
+        })
     })?;
     times.print("In Mousepad");
     Ok(())

@@ -1,6 +1,7 @@
 //! The loop's own work and the journal's, with a model and tools that take no time.
 
 use std::path::Path;
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
@@ -18,7 +19,8 @@ use gantry_tests::counter::{BOARD, Counters};
 use gantry_tests::mcp::McpClient;
 use serde_json::json;
 
-use crate::measure::{block_on, gantry, median, median_ms, memory_mb, ms_since, table};
+use crate::copy::in_scratch;
+use crate::measure::{block_on, gantry, median, median_ms, memory_mb, ms_since, succeed, table};
 
 /// Bumps a counter that many times, and then answers.
 struct Bumper(AtomicUsize);
@@ -78,7 +80,17 @@ fn measure(steps: usize, engine: GantryEngine) -> Result<(f64, f64)> {
 }
 
 pub fn run() -> Result<()> {
-    let folder = tempfile::tempdir_in(gantry()?.with_file_name(""))?;
+    // In this process, memory that other topics have freed would hide any growth.
+    in_scratch("loop", || {
+        // Journals are synced, so they belong on a disk; the temporary folder may be in memory.
+        let folder = tempfile::tempdir_in(gantry()?.with_file_name(""))?;
+        steps(folder.path())?;
+        encode()?;
+        journals(folder.path())
+    })
+}
+
+fn steps(folder: &Path) -> Result<()> {
     let cases = [
         ("`message_window = 20`", "message_window = 20", false),
         ("No window", "", false),
@@ -90,7 +102,7 @@ pub fn run() -> Result<()> {
         for steps in [50, 500, 5000] {
             let engine = || {
                 if journaled {
-                    engine(steps, keys).journal(folder.path())
+                    engine(steps, keys).journal(folder)
                 } else {
                     engine(steps, keys)
                 }
@@ -117,9 +129,7 @@ pub fn run() -> Result<()> {
         ],
         &rows,
     );
-
-    encode()?;
-    journals(folder.path())
+    Ok(())
 }
 
 /// What it takes to write a request in each wire format.
@@ -216,21 +226,13 @@ fn journals(folder: &Path) -> Result<()> {
 
 fn report(folder: &Path, run: &Path) -> Result<Vec<String>> {
     let start = Instant::now();
-    ensure!(
-        std::process::Command::new(gantry()?)
-            .arg("report")
-            .arg(run)
-            .output()?
-            .status
-            .success(),
-        "no report"
-    );
+    succeed(Command::new(gantry()?).arg("report").arg(run))?;
     let (written, page) = (ms_since(start), run.join("report.html"));
 
     let viewer = "[agent]\nname = \"viewer\"\n[perception.page]\nkind = \"web_page\"\nallowed_origins = [\"file://\"]\n[tools.browser]\nweb_page = \"page\"";
     std::fs::write(folder.join("viewer.toml"), viewer)?;
     let mut browser = McpClient::start(
-        std::process::Command::new(gantry()?)
+        Command::new(gantry()?)
             .args(["mcp", "viewer.toml"])
             .current_dir(folder),
     );

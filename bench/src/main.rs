@@ -1,7 +1,9 @@
 //! Gantry's benchmarks: `gantry-bench [TOPIC...]` prints Markdown tables, for every topic by default.
 
 mod chart;
+mod commands;
 mod compiler;
+mod copy;
 #[cfg(all(feature = "desktop", target_os = "linux"))]
 mod desktop;
 mod engine;
@@ -18,8 +20,10 @@ type Topic = (&'static str, fn() -> Result<()>);
 const TOPICS: &[Topic] = &[
     ("browser", web::browser::run),
     ("names", web::names::run),
+    ("pages", interfaces::pages::run),
     ("calls", interfaces::calls::run),
     ("jobs", interfaces::jobs::run),
+    ("steps", interfaces::steps::run),
     ("miniwob", web::miniwob::run),
     ("cost", web::cost::run),
     ("loop", engine::run),
@@ -27,6 +31,7 @@ const TOPICS: &[Topic] = &[
     ("soak", web::soak::run),
     ("shell", shell::run),
     ("compiler", compiler::run),
+    ("commands", commands::run),
     #[cfg(all(feature = "desktop", target_os = "linux"))]
     ("desktop", desktop::run),
     ("chart", chart::run),
@@ -43,7 +48,7 @@ fn main() -> Result<()> {
     }
     for (name, run) in TOPICS {
         if wanted.is_empty() || wanted.iter().any(|topic| topic == name) {
-            if !measure::is_copy() {
+            if copy::role().is_none() {
                 println!("## {name}\n");
             }
             run()?;

@@ -5,9 +5,8 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use gantry_tests::processes::Process;
 use tokio::runtime::Runtime;
-
-const COPY: &str = "GANTRY_BENCH_COPY";
 
 /// The `gantry` command, built with this program.
 pub fn gantry() -> Result<PathBuf> {
@@ -26,37 +25,28 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     Runtime::new()?.block_on(work)
 }
 
-/// Runs a copy of this program, for a topic that needs another environment or working directory.
-pub fn run_copy(copy: &mut Command) -> Result<()> {
-    let status = copy
-        .env(COPY, "1")
-        .stdout(std::io::stdout())
-        .stderr(std::io::stderr())
-        .status()?;
-    ensure!(status.success(), "the topic failed");
-    Ok(())
-}
-
-/// Whether [`run_copy`] started this process.
-pub fn is_copy() -> bool {
-    std::env::var_os(COPY).is_some()
-}
-
-/// Serves `routes` on a loopback port, or any free one for 0, until the runtime is dropped. Gives the origin.
-pub fn serve(port: u16, routes: axum::Router) -> Result<(String, Runtime)> {
-    let server = Runtime::new()?;
-    let listener = server.block_on(tokio::net::TcpListener::bind(("127.0.0.1", port)))?;
-    let origin = format!("http://{}", listener.local_addr()?);
-    server.spawn(axum::serve(listener, routes).into_future());
-    Ok((origin, server))
+/// Runs `command` to a successful end, and gives its output.
+pub fn succeed(command: &mut Command) -> Result<String> {
+    let output = command.output()?;
+    ensure!(
+        output.status.success(),
+        "{command:?}: {}\n{}",
+        output.status,
+        String::from_utf8_lossy(&output.stderr)
+    );
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Milliseconds since `start`.
 pub fn ms_since(start: Instant) -> f64 {
-    start.elapsed().as_secs_f64() * 1000.0
+    ms_between(start, Instant::now())
 }
 
-/// The middle value, or NaN of none.
+pub fn ms_between(start: Instant, end: Instant) -> f64 {
+    (end - start).as_secs_f64() * 1000.0
+}
+
+/// The middle value, or the greater of two, or NaN of none.
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);
     values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
@@ -78,21 +68,10 @@ pub fn tokens(text: &str) -> usize {
         .len()
 }
 
-/// A memory field of a Linux process in MB: `VmRSS` for now, `VmHWM` for its peak, `Pss` for its
-/// share of what it has in common with others.
+/// As [`Process::memory_mb`], for a process that must still be there.
 pub fn memory_mb(pid: u32, field: &str) -> Result<f64> {
-    let file = if field == "Pss" {
-        "smaps_rollup"
-    } else {
-        "status"
-    };
-    let status = std::fs::read_to_string(format!("/proc/{pid}/{file}"))?;
-    let line = status.lines().find(|line| line.starts_with(field));
-    let kilobytes = line.and_then(|line| line.split_whitespace().nth(1));
-    Ok(kilobytes
-        .with_context(|| format!("no {field} for process {pid}"))?
-        .parse::<f64>()?
-        / 1024.0)
+    let memory = Process(pid).memory_mb(field);
+    memory.with_context(|| format!("no {field} for process {pid}"))
 }
 
 /// Prints a Markdown table whose columns after the first are aligned right.

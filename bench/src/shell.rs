@@ -8,7 +8,7 @@ use gantry_runtime::GantryEngine;
 use gantry_tests::workbench::{Served, Workbench};
 use serde_json::json;
 
-use crate::measure::{block_on, gantry, median, median_ms, memory_mb, ms_since, table};
+use crate::measure::{block_on, gantry, median, median_ms, memory_mb, ms_since, succeed, table};
 
 const RUNS: usize = 300;
 const SHELL: &str = "[tools.shell]\ntimeout = 600\n";
@@ -30,14 +30,7 @@ fn shell(agent: &mut Served, command: &str) -> Result<()> {
 }
 
 fn bare(command: &str) -> Result<()> {
-    ensure!(
-        Command::new("/bin/sh")
-            .args(["-c", command])
-            .output()?
-            .status
-            .success()
-    );
-    Ok(())
+    succeed(Command::new("/bin/sh").args(["-c", command])).map(drop)
 }
 
 fn overhead(bench: &Workbench) -> Result<()> {

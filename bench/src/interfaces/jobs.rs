@@ -12,8 +12,9 @@ use gantry_runtime::{GantryEngine, Job, OnChange, gantry_agent};
 use serde_json::json;
 
 use super::page::Customers;
-use super::{Interface, SCALES, Subject, Times, in_scratch, succeed};
-use crate::measure::{block_on, gantry, ms_since};
+use super::{Interface, SCALES, Subject, Times};
+use crate::copy::in_scratch;
+use crate::measure::{block_on, gantry, ms_since, succeed};
 use crate::web::peers::{Peer, Tool};
 
 const NAMES: [&str; 2] = ["Robin", "Sam"];
@@ -41,6 +42,8 @@ const WORK: [(Work, &str); 5] = [
 
 pub fn run() -> Result<()> {
     in_scratch("jobs", || {
+        // Not while the peer is being timed.
+        crate::web::installed()?;
         let (site, mut times) = (Customers::serve()?, Times::default());
         let subject = Subject::new("job", JobAgent.agent().engine())?;
         std::fs::write("rows.csv", format!("name\n{}", NAMES.join("\n")))?;
@@ -56,10 +59,10 @@ pub fn run() -> Result<()> {
                         (Some(engine), ..) => block_on(in_rust(engine, work))?,
                         (_, Interface::Command, _) => by_command(&subject, work)?,
                         (_, Interface::Mcp, Work::Follow) => over_mcp(&subject)?,
-                        (_, _, Work::Follow) => with_playwright(&site.url)?,
+                        (_, _, Work::Follow) => with_playwright(site.url())?,
                         _ => continue,
                     }
-                    times.0.push((label, interface, scale, ms_since(start)));
+                    times.add(label, interface, scale, ms_since(start));
                 }
             }
         }

@@ -8,11 +8,11 @@ use axum::Router;
 use axum::response::Html;
 use gantry_runtime::gantry_agent;
 use gantry_runtime::testing::find_ref;
-use serde_json::{Value, json};
+use gantry_tests::loopback::Loopback;
+use serde_json::json;
 
-use super::{Caller, Interface, Player, SCALES, Subject};
-use crate::measure::serve;
-use crate::web::peers::{Peer, Tool};
+use super::player::Player;
+use super::{Interface, Subject, Times};
 
 /// The definitions are checked while this compiles, so their address is fixed.
 const PORT: u16 = 27631;
@@ -24,7 +24,7 @@ const FORM: &str = r#"<!doctype html><title>Customers</title><link rel=icon href
 <label>Plan <select id=plan><option>Plan 0<option>Plan 1<option>Plan 2</select></label>
 <label>Contract <input id=contract type=file></label>
 <p><button id=save onclick="out.textContent = 'Saved ' + who.value">Save</button>
-<button id=ask onclick="out.textContent = confirm('Sure?')">Ask</button>
+<button id=ask onclick="out.textContent = confirm('Sure?')">Ask</button> <a href=/all download>Export</a>
 <span id=card role=button draggable=true ondragstart="event.dataTransfer.setData('text', 'card')">Card</span>
 <span id=bin role=button ondragover="event.preventDefault()" ondrop="out.textContent = 'Dropped'">Bin</span>
 <p id=out role=status style="position: fixed; top: 0; right: 1em"></p><table>"#;
@@ -34,9 +34,8 @@ struct PageAgent;
 
 /// Serves the page at the scale that was last set.
 pub struct Customers {
-    pub url: String,
     scale: Arc<AtomicUsize>,
-    _server: tokio::runtime::Runtime,
+    server: Loopback,
 }
 
 impl Customers {
@@ -53,12 +52,12 @@ impl Customers {
             let rows = 1..=USUAL_ROWS * current.load(Ordering::Relaxed);
             Html(FORM.to_owned() + &rows.map(row).collect::<String>())
         });
-        let (url, server) = serve(PORT, routes)?;
-        Ok(Self {
-            url,
-            scale,
-            _server: server,
-        })
+        let server = Loopback::on(PORT, routes).with_context(|| format!("port {PORT}"))?;
+        Ok(Self { scale, server })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.server.origin
     }
 
     pub fn set_scale(&self, scale: usize) {
@@ -66,43 +65,26 @@ impl Customers {
     }
 }
 
-impl Caller for Peer {
-    fn timed(&mut self, tool: &str, arguments: Value) -> Result<(String, f64)> {
-        self.client.timed(tool, arguments)
-    }
-}
-
 pub fn time_calls() -> Result<()> {
-    let site = Customers::serve()?;
+    let (site, mut times) = (Customers::serve()?, Times::default());
     std::fs::write("contract.txt", "signed")?;
-    let mut times =
-        Subject::new("page", PageAgent.agent().engine())?.time_calls(|player, scale| {
-            site.set_scale(scale);
-            player.call("browser_observe", json!({}))?;
-            let lens = player.lens("browserTab", "Customers")?;
-            (0..ROUNDS).try_for_each(|round| with_gantry(player, &site.url, &lens, round))
-        })?;
-    for scale in SCALES {
+    let subject = Subject::new("page", PageAgent.agent().engine())?;
+    subject.play(&Interface::GANTRY, &mut times, |player, scale| {
         site.set_scale(scale);
-        let (caller, interface) = (
-            Box::new(Peer::start(Tool::Playwright)?),
-            Interface::Playwright,
-        );
-        let player = &mut Player {
-            caller,
-            interface,
-            scale,
-            times: &mut times,
-        };
-        player.call("browser_navigate", json!({ "url": site.url }))?;
+        player.call("browser_observe", json!({}))?;
+        (0..ROUNDS).try_for_each(|round| with_gantry(player, site.url(), round))
+    })?;
+    subject.play(&[Interface::Playwright], &mut times, |player, scale| {
+        site.set_scale(scale);
+        player.call("browser_navigate", json!({ "url": site.url() }))?;
         // On the large page one round takes long enough.
-        (0..ROUNDS.div_ceil(scale)).try_for_each(|_| with_playwright(player, &site.url))?;
-    }
+        (0..ROUNDS.div_ceil(scale)).try_for_each(|_| with_playwright(player, site.url()))
+    })?;
     times.print("Browser");
     Ok(())
 }
 
-fn with_gantry(p: &mut Player, url: &str, lens: &str, round: usize) -> Result<()> {
+fn with_gantry(p: &mut Player, url: &str, round: usize) -> Result<()> {
     p.time(
         "Navigate",
         "browser_navigate",
@@ -141,17 +123,18 @@ fn with_gantry(p: &mut Player, url: &str, lens: &str, round: usize) -> Result<()
         "browser_drag",
         json!({ "ref": on("button", "Card")?, "to": on("button", "Bin")? }),
     )?;
-    p.time(
-        "Click under a lens",
-        "browser_click",
-        json!({ "ref": save, "lensId": lens }),
-    )?;
-    p.time("Read a lens", "perception_read", json!({ "lensId": lens }))?;
+    p.under_lens("browserTab", "Customers", |p, lens| {
+        let arguments = json!({ "ref": save, "lensId": lens });
+        p.time("Click under a lens", "browser_click", arguments)
+    })?;
     p.time(
         "Upload",
         "browser_upload",
         json!({ "ref": on("button", "Contract")?, "paths": ["contract.txt"] }),
     )?;
+    let export = json!({ "ref": on("link", "Export")? });
+    let exported = p.time("Download the page", "browser_click", export)?;
+    ensure!(exported.contains("Downloaded"), "{exported}");
     p.call("browser_click", json!({ "ref": on("button", "Ask")? }))?;
     p.time(
         "Answer a dialog",
@@ -164,7 +147,22 @@ fn with_gantry(p: &mut Player, url: &str, lens: &str, round: usize) -> Result<()
         "browser_evaluate",
         json!({ "script": "document.title" }),
     )?;
+    let cut = p.call(
+        "browser_evaluate",
+        json!({ "script": "document.body.innerHTML" }),
+    )?;
+    let id = cut
+        .split_once("read_more id=\"")
+        .and_then(|(_, rest)| rest.split('"').next());
+    let rest = json!({ "id": id.context("the result was not cut")?, "offset": 20_000 });
+    p.time("Read on in a cut result", "read_more", rest)?;
+    p.time("Wait for no time", "wait", json!({ "seconds": 0 }))?;
     p.time("Screenshot", "browser_screenshot", json!({}))?;
+    p.time(
+        "Highlight",
+        "browser_highlight",
+        json!({ "text": "Customers" }),
+    )?;
     p.time("Read", "browser_read", json!({}))?;
     p.time("Scroll", "browser_scroll", json!({ "direction": "down" }))?;
     let found = p.time(

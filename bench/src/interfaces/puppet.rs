@@ -8,11 +8,12 @@ use anyhow::{Context, Result, bail, ensure};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::DefaultBodyLimit;
+use gantry_tests::loopback::Loopback;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use super::Caller;
-use crate::measure::serve;
+use super::player::Caller;
+use crate::measure::ms_between;
 
 enum Heard {
     Request(Instant, Bytes, oneshot::Sender<Value>),
@@ -25,7 +26,7 @@ pub struct Puppet {
     waiting: Option<oneshot::Sender<Value>>,
     calls: usize,
     run: Option<JoinHandle<()>>,
-    _server: tokio::runtime::Runtime,
+    _server: Loopback,
 }
 
 impl Puppet {
@@ -40,12 +41,9 @@ impl Puppet {
             let event = json!({ "choices": [{ "delta": delta, "finish_reason": "stop" }] });
             format!("data: {event}\n\ndata: [DONE]\n\n")
         });
-        let (origin, server) = serve(0, routes.layer(DefaultBodyLimit::disable()))?;
-        let run = std::thread::spawn(move || {
-            _ = ended.send(Heard::Ended(run(&format!(
-                "openai_compatible:puppet@{origin}"
-            ))));
-        });
+        let server = Loopback::serve(routes.layer(DefaultBodyLimit::disable()));
+        let model = format!("openai_compatible:puppet@{}", server.origin);
+        let run = std::thread::spawn(move || _ = ended.send(Heard::Ended(run(&model))));
         let mut puppet = Self {
             heard,
             waiting: None,
@@ -84,7 +82,7 @@ impl Caller for Puppet {
         let text = result.and_then(|result| result["content"].as_str());
         let text = text.with_context(|| format!("{tool} has no result"))?;
         ensure!(!text.starts_with("Error: "), "{tool} failed: {text}");
-        Ok((text.to_owned(), (end - start).as_secs_f64() * 1000.0))
+        Ok((text.to_owned(), ms_between(start, end)))
     }
 }
 

@@ -1,37 +1,35 @@
-//! The tools that need no screen: files, the shell, an MCP server, another agent and Rust code.
+//! The tools that need no screen: files, the shell, an MCP server and another agent.
 
 use anyhow::Result;
-use gantry_runtime::{RustTools, gantry_agent, gantry_tool};
+use gantry_runtime::gantry_agent;
 use serde_json::json;
 
-use super::{Interface, Player, Subject};
+use super::player::Player;
+use super::{Interface, Subject, Times};
 
-const ROUNDS: usize = 7;
+pub const ROUNDS: usize = 7;
 const USUAL_LINES: usize = 200;
 const USUAL_FILES: usize = 100;
 
-/// Count the lines of a text.
-#[gantry_tool]
-fn count_lines(text: &str) -> usize {
-    text.lines().count()
-}
-
-#[gantry_agent("agents/workspace.toml", tools = [count_lines])]
+#[gantry_agent("agents/workspace.toml")]
 struct WorkspaceAgent;
+
+/// 10 kB of text, times `scale`.
+pub fn text_of(scale: usize) -> String {
+    (0..USUAL_LINES * scale)
+        .map(|n| format!("line {n:05} of a text that is as long as source code\n"))
+        .collect()
+}
 
 pub fn time_calls() -> Result<()> {
     std::fs::write(
         "reader.toml",
         "[agent]\nname = \"reader\"\n[tools.files]\nread_only = true",
     )?;
-    let mut subject = Subject::new("workspace", WorkspaceAgent.agent().engine())?;
-    subject.loaded = subject
-        .loaded
-        .toolset(RustTools::new().with::<count_lines>());
-    let times = subject.time_calls(|player, scale| {
-        let lines = (0..USUAL_LINES * scale)
-            .map(|n| format!("line {n:05} of a text that is as long as source code\n"));
-        let (text, folder) = (lines.collect::<String>(), format!("folder-{scale}"));
+    let subject = Subject::new("workspace", WorkspaceAgent.agent().engine())?;
+    let mut times = Times::default();
+    subject.play(&Interface::GANTRY, &mut times, |player, scale| {
+        let (text, folder) = (text_of(scale), format!("folder-{scale}"));
         std::fs::create_dir_all(&folder)?;
         (0..USUAL_FILES * scale).try_for_each(|n| std::fs::write(format!("{folder}/{n}"), ""))?;
         (0..ROUNDS).try_for_each(|_| round(player, &text, &folder))
@@ -69,20 +67,10 @@ fn round(p: &mut Player, text: &str, folder: &str) -> Result<()> {
         json!({ "command": "echo {{token}}; cat text" }),
     )?;
     p.time("List a folder", "file_list", json!({ "path": folder }))?;
-    // The command asks only a person at a terminal, and has no Rust tools.
-    if p.interface != Interface::Command {
-        p.time(
-            "Delete a file, with approval",
-            "file_delete",
-            json!({ "path": "text" }),
-        )?;
-    }
-    if matches!(p.interface, Interface::Macro | Interface::Library) {
-        p.time(
-            "Pass the text to a Rust tool",
-            "count_lines",
-            json!({ "text": text }),
-        )?;
-    }
+    p.time(
+        "Delete a file, with approval",
+        "file_delete",
+        json!({ "path": "text" }),
+    )?;
     Ok(())
 }

@@ -10,7 +10,7 @@ use gantry_demo::{CUSTOMERS, EMAIL, PRODUCTS, Shop};
 use gantry_tests::orders::{self, PASSWORD};
 use serde_json::json;
 
-use super::peers::{Peer, Tool, processes_of};
+use super::peers::{Peer, Tool, is_chromium, processes_of};
 use crate::measure::{gantry, memory_mb, table};
 
 const ROWS: usize = 500;
@@ -106,11 +106,9 @@ fn with_gantry() -> Result<(f64, Vec<Vec<String>>)> {
         let line = line?;
         ensure!(line.contains("\"status\":\"done\""), "{line}");
         if [50, 250, 450].contains(&done) {
-            let chromium = processes_of(&folder)
-                .into_iter()
-                .filter(|(_, program)| program.contains("chrom"));
+            let chromium = processes_of(&folder).filter(is_chromium);
             let shared: f64 = chromium
-                .filter_map(|(pid, _)| memory_mb(pid, "Pss").ok())
+                .filter_map(|process| process.memory_mb("Pss"))
                 .sum();
             memory.push(vec![
                 done.to_string(),

@@ -12,10 +12,13 @@ use super::peers::{Peer, Tool, chromium};
 use crate::measure::{median, ms_since, table, tokens};
 
 /// Longer than a tick of the page's counter.
-const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
+pub const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
+/// As long as a quick model takes, for every tool alike.
+pub const BEFORE_A_CLICK: Duration = Duration::from_millis(300);
 /// A page is not observed again once this has been spent on it.
 const LONG_ENOUGH_MS: f64 = 1500.0;
-const CLICKS: [(&str, &str, &str, &str); 4] = [
+/// What is clicked, its page, its role and its name.
+pub const CLICKS: [(&str, &str, &str, &str); 4] = [
     ("a button on a small form", FORM, "button", "Save"),
     ("a menu on a long page", LONG, "button", "Change theme"),
     (
@@ -150,8 +153,7 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
         let (mut times, mut sizes, mut news) = (Vec::new(), Vec::new(), None);
         for round in 0..3 {
             peer.navigate(&corpus.url(&format!("{page}?{round}")))?;
-            // As long as a quick model takes, for every tool alike.
-            std::thread::sleep(Duration::from_millis(300));
+            std::thread::sleep(BEFORE_A_CLICK);
             let reference = peer.find(role, name)?;
             let start = Instant::now();
             let result = peer.click(&reference)?;

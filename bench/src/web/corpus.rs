@@ -1,6 +1,6 @@
 //! Real pages, served on loopback: Rust's and Python's documentation, and MiniWoB++.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use axum::Router;
@@ -9,6 +9,8 @@ use axum::extract::Request;
 use axum::middleware::{self, Next};
 use axum::response::{Html, Response};
 use axum::routing::{get, post};
+use gantry_tests::loopback::Loopback;
+use gantry_tests::oracle::rust_docs;
 use tower_http::services::ServeDir;
 
 pub const VEC: &str = "rust/std/vec/struct.Vec.html";
@@ -51,22 +53,12 @@ n.style = 'position: fixed; right: 0; bottom: 0'; setInterval(() => { n.textCont
 /// Keeps a page from asking any other host for anything.
 pub const ONLY_LOOPBACK: &str = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:";
 
-pub struct Corpus {
-    origin: String,
-    _server: tokio::runtime::Runtime,
-}
+pub struct Corpus(Loopback);
 
 impl Corpus {
     pub fn serve() -> Result<Self> {
-        let sysroot = std::process::Command::new("rustc")
-            .args(["--print", "sysroot"])
-            .output()?
-            .stdout;
         let folders = [
-            (
-                "/rust",
-                Path::new(String::from_utf8(sysroot)?.trim()).join("share/doc/rust/html"),
-            ),
+            ("/rust", rust_docs()),
             ("/python", PathBuf::from("/usr/share/doc/python3/html")),
             ("/miniwob", super::installed()?.join("miniwob/miniwob/html")),
         ];
@@ -76,20 +68,18 @@ impl Corpus {
         for (path, folder) in folders {
             ensure!(
                 folder.is_dir(),
-                "{} is missing: install rustup's rust-docs and Debian's python3-doc",
+                "{} is missing: install Debian's python3-doc",
                 folder.display()
             );
             routes = routes.nest_service(path, ServeDir::new(folder));
         }
-        let (origin, server) = crate::measure::serve(0, routes.layer(middleware::from_fn(dress)))?;
-        Ok(Self {
-            origin,
-            _server: server,
-        })
+        Ok(Self(Loopback::serve(
+            routes.layer(middleware::from_fn(dress)),
+        )))
     }
 
     pub fn url(&self, page: &str) -> String {
-        format!("{}/{page}", self.origin)
+        format!("{}/{page}", self.0.origin)
     }
 }
 

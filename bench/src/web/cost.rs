@@ -128,9 +128,7 @@ fn browse(corpus: &Corpus, keys: &str, whole_views: bool) -> Result<Usage> {
         };
         let (tool, role, name, text) = [ON_FORM, ON_DOCS][round % 2][action];
         let shown = seen
-            .texts()
-            .collect::<Vec<_>>()
-            .join("\n")
+            .shown()
             .replace("\nscreen unchanged", "")
             .replace("\nscreenshot: image 1", "");
         let mut arguments = json!({ "ref": find_ref(&current_view(&shown), role, name) });

@@ -2,7 +2,7 @@
 
 pub mod batch;
 pub mod browser;
-mod corpus;
+pub mod corpus;
 pub mod cost;
 pub mod miniwob;
 pub mod names;
@@ -11,6 +11,7 @@ pub mod soak;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::OnceLock;
 
 use anyhow::{Result, ensure};
 
@@ -19,8 +20,13 @@ fn repository() -> &'static Path {
 }
 
 /// The folder of the peers and of MiniWoB++, installed on first use.
-fn installed() -> Result<PathBuf> {
+pub fn installed() -> Result<&'static Path> {
+    static FOLDER: OnceLock<PathBuf> = OnceLock::new();
+    if let Some(folder) = FOLDER.get() {
+        return Ok(folder);
+    }
     let status = Command::new(repository().join("scripts/install-peers")).status()?;
     ensure!(status.success(), "the peers could not be installed");
-    Ok(repository().join("target/peers").canonicalize()?)
+    let folder = repository().join("target/peers").canonicalize()?;
+    Ok(FOLDER.get_or_init(|| folder))
 }

@@ -5,12 +5,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use gantry_tests::mcp::McpClient;
+use gantry_tests::processes::Process;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::measure::{gantry, memory_mb};
+use crate::measure::gantry;
 
-pub const DEFINITION: &str = "[agent]\nname = \"bench\"\n[perception.page]\nkind = \"web_page\"\n[tools.browser]\nweb_page = \"page\"\nfiles = \".\"\n";
+const DEFINITION: &str = include_str!("../../agents/browser.toml");
 
 const TELEMETRY_OFF: [(&str, &str); 5] = [
     ("ANONYMIZED_TELEMETRY", "false"),
@@ -104,11 +105,7 @@ impl Tool {
 }
 
 pub fn chromium() -> Result<PathBuf> {
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path)
-        .map(|folder| folder.join("chromium"))
-        .find(|file| file.is_file())
-        .context("`chromium` is not on PATH")
+    which::which("chromium").context("`chromium` is not on PATH")
 }
 
 pub struct Peer {
@@ -215,12 +212,8 @@ impl Peer {
 
     /// Resident MB of its processes, daemons included and Chromium left out.
     pub fn own_memory_mb(&self) -> f64 {
-        let is_own = |(_, program): &(u32, String)| !program.contains("chrom");
-        processes_of(&self.home)
-            .into_iter()
-            .filter(is_own)
-            .filter_map(|(pid, _)| memory_mb(pid, "VmRSS").ok())
-            .sum()
+        let own = processes_of(&self.home).filter(|process| !is_chromium(process));
+        own.filter_map(|process| process.memory_mb("VmRSS")).sum()
     }
 }
 
@@ -233,24 +226,14 @@ impl Drop for Peer {
     }
 }
 
-/// The id and program of each process that was started, however indirectly, in the folder `home`.
-pub fn processes_of(home: &TempDir) -> Vec<(u32, String)> {
-    let process = |entry: std::fs::DirEntry| {
-        let pid = entry.file_name().to_str()?.parse().ok()?;
-        let program = entry
-            .path()
-            .join("exe")
-            .read_link()
-            .ok()?
-            .file_name()?
-            .to_string_lossy()
-            .into_owned();
-        (entry.path().join("cwd").read_link().ok()? == home.path()).then_some((pid, program))
-    };
-    std::fs::read_dir("/proc")
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(process)
-        .collect()
+/// The processes that were started, however indirectly, in the folder `home`.
+pub fn processes_of(home: &TempDir) -> impl Iterator<Item = Process> {
+    Process::all().filter(|process| process.directory() == home.path())
+}
+
+pub fn is_chromium(process: &Process) -> bool {
+    let program = process.program();
+    program
+        .file_name()
+        .is_some_and(|name| name.to_string_lossy().contains("chrom"))
 }

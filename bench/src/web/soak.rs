@@ -1,17 +1,17 @@
 //! 2,000 steps through MCP, with renderers and the browser killed along the way. It fails on a hang,
 //! a failure that no kill explains, growth, or anything left behind.
 
-use std::process::Command;
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gantry_runtime::testing::find_ref;
 use gantry_tests::mcp::McpClient;
+use gantry_tests::processes::{Process, signal};
 use serde_json::{Value, json};
 
 use super::corpus::{Corpus, FORM, LONG};
-use super::peers::{Tool, processes_of};
+use super::peers::{Tool, is_chromium, processes_of};
 use crate::measure::{memory_mb, ms_since, table};
 
 const STEPS: usize = 2000;
@@ -45,7 +45,7 @@ pub fn run() -> Result<()> {
                 // Some kills land before the call, some in the middle of it and some after.
                 scope.spawn(|| {
                     std::thread::sleep(Duration::from_millis(kills as u64 % 7 * 3));
-                    kill(&victims);
+                    signal("KILL", &victims);
                 });
             }
             gantry.call(tool, arguments)
@@ -64,8 +64,8 @@ pub fn run() -> Result<()> {
             at = (at + 1) % ROUND;
         }
         if step % 500 == 0 {
-            let open_files = std::fs::read_dir(format!("/proc/{pid}/fd"))?.count();
-            let (memory, processes) = (memory_mb(pid, "VmRSS")?, descendants(pid).len());
+            let open_files = Process(pid).open_files();
+            let (memory, processes) = (memory_mb(pid, "VmRSS")?, Process(pid).descendants().len());
             let counts =
                 [step, kills, failures, processes, open_files].map(|count| count.to_string());
             rows.push(
@@ -83,7 +83,7 @@ pub fn run() -> Result<()> {
     // Chromium's crash handlers, which are in a session of their own, follow it within milliseconds.
     std::thread::sleep(Duration::from_secs(1));
     let left = (
-        processes_of(&home).len(),
+        processes_of(&home).count(),
         temporary.path().read_dir()?.count(),
     );
     table(
@@ -146,49 +146,29 @@ fn watch(server: u32) -> Sender<usize> {
             }
         }
         eprintln!("step {step} hangs");
-        kill(&[server]);
+        signal("KILL", [server]);
     });
     progress
 }
 
 /// The renderers, or the browser, that `server` started.
 fn victims(server: u32, renderers: bool) -> Result<Vec<u32>> {
-    let mut victims = descendants(server);
-    victims.retain(|pid| {
-        let arguments = std::fs::read_to_string(format!("/proc/{pid}/cmdline")).unwrap_or_default();
-        let is_chromium = arguments
-            .split(['\0', ' '])
-            .next()
-            .is_some_and(|program| program.contains("chrom"));
-        is_chromium
-            && if renderers {
-                arguments.contains("--type=renderer")
-            } else {
-                !arguments.contains("--type=")
-            }
-    });
+    let is_victim = |process: &Process| {
+        let line = process.command_line();
+        if renderers {
+            line.contains("--type=renderer")
+        } else {
+            !line.contains("--type=")
+        }
+    };
+    let chromium = Process(server)
+        .descendants()
+        .into_iter()
+        .filter(is_chromium);
+    let victims: Vec<_> = chromium
+        .filter(is_victim)
+        .map(|process| process.0)
+        .collect();
     ensure!(!victims.is_empty(), "there was nothing to kill");
     Ok(victims)
-}
-
-fn descendants(parent: u32) -> Vec<u32> {
-    let threads = std::fs::read_dir(format!("/proc/{parent}/task"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let lists: String = threads
-        .flat_map(|thread| std::fs::read_to_string(thread.path().join("children")))
-        .collect();
-    let children = lists.split_whitespace().flat_map(str::parse);
-    children
-        .flat_map(|child| [vec![child], descendants(child)].concat())
-        .collect()
-}
-
-fn kill(pids: &[u32]) {
-    // A renderer may have ended by itself meanwhile.
-    _ = Command::new("kill")
-        .arg("-KILL")
-        .args(pids.iter().map(u32::to_string))
-        .output();
 }

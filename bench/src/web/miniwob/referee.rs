@@ -11,6 +11,7 @@ use axum::http::StatusCode;
 use axum::http::header::CONTENT_SECURITY_POLICY;
 use axum::response::{Html, IntoResponse};
 use axum::routing::{get, post};
+use gantry_tests::loopback::Loopback;
 use tower_http::services::ServeDir;
 
 use crate::web::corpus::ONLY_LOOPBACK;
@@ -51,8 +52,7 @@ impl Table {
 
 pub struct Referee {
     table: Arc<Table>,
-    origin: String,
-    _server: tokio::runtime::Runtime,
+    server: Loopback,
 }
 
 impl Referee {
@@ -68,12 +68,8 @@ impl Referee {
             .route("/reward/{number}/{reward}", post(note_reward))
             .fallback_service(ServeDir::new(html))
             .with_state(table.clone());
-        let (origin, _server) = crate::measure::serve(0, routes)?;
-        Ok(Self {
-            table,
-            origin,
-            _server,
-        })
+        let server = Loopback::serve(routes);
+        Ok(Self { table, server })
     }
 
     /// The number and address of a new episode. Neither gives its seed away.
@@ -85,7 +81,7 @@ impl Referee {
             seed,
             reward: None,
         });
-        (number, format!("{}/episode/{number}", self.origin))
+        (number, format!("{}/episode/{number}", self.server.origin))
     }
 
     /// From -1 to 1, if the episode has ended.
