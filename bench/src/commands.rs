@@ -1,6 +1,9 @@
-//! The commands that take no definition.
+//! The commands that take no definition, and the library's calls behind two of them.
 
-use anyhow::Result;
+use std::hint::black_box;
+
+use anyhow::{Context, Result};
+use gantry_runtime::spec::{codes, manual, schema};
 use gantry_tests::workbench::Workbench;
 
 use crate::measure::{gantry, median_ms, succeed, table};
@@ -25,6 +28,18 @@ pub fn run() -> Result<()> {
         })?;
         rows.push(vec![format!("`gantry {line}`"), format!("{ms:.1}")]);
     }
-    table(&["Command", "Median ms"], &rows);
+    let code = codes::find("G101").context("there is no G101")?;
+    let in_library: [(&str, &dyn Fn() -> String); 2] = [
+        ("`manual::explanation`", &|| manual::explanation(code)),
+        ("`schema::definition`", &|| schema::definition().to_string()),
+    ];
+    for (name, work) in in_library {
+        let ms = median_ms(3, || {
+            black_box(work());
+            Ok(())
+        })?;
+        rows.push(vec![name.into(), format!("{ms:.3}")]);
+    }
+    table(&["Command or call", "Median ms"], &rows);
     Ok(())
 }
