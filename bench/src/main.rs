@@ -23,6 +23,7 @@ const TOPICS: &[Topic] = &[
     ("pages", interfaces::pages::run),
     ("calls", interfaces::calls::run),
     ("jobs", interfaces::jobs::run),
+    ("starts", interfaces::starts::run),
     ("steps", interfaces::steps::run),
     ("miniwob", web::miniwob::run),
     ("cost", web::cost::run),

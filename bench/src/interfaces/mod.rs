@@ -7,9 +7,11 @@ pub mod pages;
 mod player;
 mod puppet;
 mod rust_side;
+pub mod starts;
 pub mod steps;
 mod subject;
 mod times;
+mod traces;
 mod workspace;
 
 pub use subject::Subject;

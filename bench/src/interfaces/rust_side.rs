@@ -8,8 +8,9 @@ use gantry_runtime::{
 };
 use serde_json::json;
 
+use super::player::Player;
 use super::workspace::{ROUNDS, text_of};
-use super::{Interface, Subject, Times};
+use super::{Interface, SCALES, Subject, Times, traces};
 use crate::measure::block_on;
 
 const USUAL_CONTROLS: usize = 100;
@@ -52,6 +53,9 @@ impl Perception for Board {
 }
 
 pub fn serve() -> Result<()> {
+    if traces::are_on() {
+        traces::subscribe()?;
+    }
     let (input, output) = (tokio::io::stdin(), tokio::io::stdout());
     block_on(async { Ok(Board.agent().engine().serve_mcp(input, output).await?) })
 }
@@ -63,13 +67,8 @@ pub fn time_calls() -> Result<()> {
     let interfaces = [Interface::Macro, Interface::Library, Interface::McpProgram];
     let mut times = Times::default();
     subject.play(&interfaces, &mut times, |p, scale| {
-        let (text, options) = (text_of(scale), USUAL_CONTROLS * scale);
-        p.call("draw", json!({ "options": 1, "chosen": 0 }))?;
-        for round in 0..ROUNDS {
-            // A run ends as stuck if it repeats a call.
-            let arguments = json!({ "text": format!("{round}{text}") });
-            p.time("Pass a text to a Rust tool", "count_lines", arguments)?;
-        }
+        pass_texts(p, scale, "Pass a text to a Rust tool")?;
+        let options = USUAL_CONTROLS * scale;
         p.call("draw", json!({ "options": options, "chosen": 0 }))?;
         for chosen in 1..=ROUNDS {
             let arguments = json!({ "options": options, "chosen": chosen });
@@ -78,6 +77,23 @@ pub fn time_calls() -> Result<()> {
         }
         Ok(())
     })?;
+    // Last, because a subscriber cannot be taken away again.
+    traces::subscribe()?;
+    subject.play(&interfaces, &mut times, |p, scale| {
+        pass_texts(p, scale, "Pass the text, with spans written to a file")
+    })?;
+    traces::ensure_calls(interfaces.len() * SCALES.len() * (1 + ROUNDS))?;
     times.print("Written in Rust");
+    Ok(())
+}
+
+fn pass_texts(p: &mut Player, scale: usize, label: &str) -> Result<()> {
+    let text = text_of(scale);
+    p.call("draw", json!({ "options": 1, "chosen": 0 }))?;
+    for round in 0..ROUNDS {
+        // A run ends as stuck if it repeats a call.
+        let arguments = json!({ "text": format!("{round}{text}") });
+        p.time(label, "count_lines", arguments)?;
+    }
     Ok(())
 }

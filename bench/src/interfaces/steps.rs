@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use gantry_runtime::journal::{DEFAULT_FOLDER, StoredRun};
 use gantry_runtime::{Job, OnChange, gantry_agent, report};
-use gantry_tests::stand_in::{Answer, Format, StandIn};
+use gantry_tests::stand_in::{Answer, Fault, Format, StandIn};
 use serde_json::{Value, json};
 
 use super::{Interface, SCALES, Subject, Times};
@@ -15,6 +15,7 @@ use crate::copy::in_scratch;
 use crate::measure::{block_on, gantry, ms_between, ms_since, succeed};
 
 const USUAL_STEPS: usize = 20;
+const REFUSALS: [u16; 2] = [429, 503];
 
 #[gantry_agent("agents/steps.toml")]
 struct StepsAgent;
@@ -28,8 +29,12 @@ pub fn run() -> Result<()> {
                 let mut note = |label: &str, ms| times.add(label, interface, scale, ms);
                 let way = Way(&subject, interface);
                 let numbers: Vec<_> = (0..USUAL_STEPS * scale).collect();
+                let mut retries = Vec::new();
                 for format in Format::ALL {
-                    way.time_run(format, &numbers, &mut note)?;
+                    retries.extend(way.time_run(format, &numbers, &mut note)?);
+                }
+                for ms in retries {
+                    note("Retry a request, when told to wait 1 ms", ms);
                 }
                 for _ in 0..3 {
                     way.time_journal(&numbers, &mut note)?;
@@ -44,18 +49,24 @@ pub fn run() -> Result<()> {
 struct Way<'a>(&'a Subject, Interface);
 
 impl Way<'_> {
+    /// Notes the times of a run, and gives those of its retries.
     fn time_run(
         &self,
         format: Format,
         numbers: &[usize],
         note: &mut impl FnMut(&str, f64),
-    ) -> Result<()> {
+    ) -> Result<Vec<f64>> {
         let calls = numbers
             .iter()
             .map(|n| Answer::call("note", json!({ "text": n.to_string() })));
         let answer = json!(numbers);
         let model =
             StandIn::scripted(format, calls.chain([Answer::text(answer.to_string())])).start();
+        // The last request, which is the longest, is refused twice.
+        numbers.iter().for_each(|_| model.inject(None));
+        for status in REFUSALS {
+            model.inject(Fault::status(status));
+        }
         let start = Instant::now();
         ensure!(self.run(&model.choice())? == answer, "the answer is wrong");
         let end = Instant::now();
@@ -76,10 +87,18 @@ impl Way<'_> {
             ms_between(last.end, end),
         );
         let label = format!("A step, `{}`", format.provider().name());
-        for pair in handled.windows(2) {
-            note(&label, ms_between(pair[0].end, pair[1].start));
-        }
-        Ok(())
+        let gaps: Vec<_> = handled
+            .windows(2)
+            .map(|pair| ms_between(pair[0].end, pair[1].start))
+            .collect();
+        ensure!(
+            gaps.len() == numbers.len() + REFUSALS.len(),
+            "there were {} requests",
+            handled.len()
+        );
+        let (steps, retries) = gaps.split_at(numbers.len());
+        steps.iter().for_each(|ms| note(&label, *ms));
+        Ok(retries.to_vec())
     }
 
     fn time_journal(&self, numbers: &[usize], note: &mut impl FnMut(&str, f64)) -> Result<()> {

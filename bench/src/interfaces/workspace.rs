@@ -1,12 +1,22 @@
-//! The tools that need no screen: files, the shell, an MCP server and another agent.
+//! The tools that need no screen: files, the shell, MCP servers and another agent.
 
-use anyhow::Result;
+use std::process::Command;
+use std::sync::{Arc, Mutex};
+
+use anyhow::{Context, Result, ensure};
+use axum::http::StatusCode;
+use axum::{Json, Router, routing};
 use gantry_runtime::gantry_agent;
-use serde_json::json;
+use gantry_tests::loopback::Loopback;
+use gantry_tests::mcp::McpClient;
+use serde_json::{Value, json};
 
 use super::player::Player;
 use super::{Interface, Subject, Times};
+use crate::measure::gantry;
 
+/// As in `agents/workspace.toml`.
+const PORT: u16 = 27632;
 pub const ROUNDS: usize = 7;
 const USUAL_LINES: usize = 200;
 const USUAL_FILES: usize = 100;
@@ -26,6 +36,7 @@ pub fn time_calls() -> Result<()> {
         "reader.toml",
         "[agent]\nname = \"reader\"\n[tools.files]\nread_only = true",
     )?;
+    let _server = reader_over_http()?;
     let subject = Subject::new("workspace", WorkspaceAgent.agent().engine())?;
     let mut times = Times::default();
     subject.play(&Interface::GANTRY, &mut times, |player, scale| {
@@ -36,6 +47,31 @@ pub fn time_calls() -> Result<()> {
     })?;
     times.print("Other tools");
     Ok(())
+}
+
+/// Relays streamable HTTP to the same server that the agent also starts for itself.
+fn reader_over_http() -> Result<Loopback> {
+    let reader = McpClient::start(Command::new(gantry()?).args(["mcp", "reader.toml"]));
+    let reader = Arc::new(Mutex::new(reader));
+    let relay = async move |Json(request): Json<Value>| {
+        let result = match request["method"].as_str() {
+            Some("initialize") => json!({
+                "protocolVersion": "2025-06-18",
+                "capabilities": { "tools": {} },
+                "serverInfo": { "name": "relay", "version": "0" },
+            }),
+            Some(method @ ("tools/list" | "tools/call")) => {
+                let mut reader = reader.lock().expect("the reader has not broken off");
+                reader.request(method, request["params"].clone())
+            }
+            _ => return Err(StatusCode::ACCEPTED),
+        };
+        Ok(Json(
+            json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }),
+        ))
+    };
+    let routes = Router::new().route("/", routing::post(relay));
+    Loopback::on(PORT, routes).with_context(|| format!("port {PORT}"))
 }
 
 fn round(p: &mut Player, text: &str, folder: &str) -> Result<()> {
@@ -55,6 +91,12 @@ fn round(p: &mut Player, text: &str, folder: &str) -> Result<()> {
         "remote_file_read",
         json!({ "path": "text" }),
     )?;
+    let read = p.time(
+        "The same, over HTTP",
+        "web_file_read",
+        json!({ "path": "text" }),
+    )?;
+    ensure!(read.contains("edited"), "{read}");
     p.time("Read it through another agent's flow", "helper", json!({}))?;
     p.time(
         "Print it in the shell",

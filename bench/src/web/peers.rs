@@ -51,6 +51,11 @@ impl Tool {
 
     /// Its server's command, for a home folder of its own.
     pub fn command(self, home: &TempDir) -> Result<Command> {
+        self.command_with(home, "--isolated")
+    }
+
+    /// The same, with the flag that tells Playwright MCP which browser or profile to use.
+    pub fn command_with(self, home: &TempDir, browser: &str) -> Result<Command> {
         let (peers, chromium) = (super::installed()?, chromium()?.display().to_string());
         let node = |name: &str| Command::new(peers.join("node_modules/.bin").join(name));
         let mut command = match self {
@@ -69,7 +74,7 @@ impl Tool {
             }
             Self::Playwright => command.args([
                 "--headless",
-                "--isolated",
+                browser,
                 "--no-sandbox",
                 "--viewport-size=1280x720",
                 "--timeout-settle=0",
