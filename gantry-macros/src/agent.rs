@@ -14,7 +14,7 @@ use syn::{Ident, Item};
 use crate::function::{Function, blame, last_name};
 use crate::host::Host;
 use crate::options::AgentOptions;
-use crate::{failure, literal, plan, runtime_path};
+use crate::{conditional, failure, literal, plan, runtime_path};
 
 pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> TokenStream {
     let mut errors = Vec::new();
@@ -23,6 +23,14 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
         // rustc reports the syntax error itself.
         Err(_) => return item,
     };
+    let again = || {
+        let options: AgentOptions = syn::parse2(arguments.clone()).ok()?;
+        let runtime = runtime_of(&options, folder);
+        Some(quote!(#[#runtime::gantry_agent(#arguments)]))
+    };
+    if let Some(cases) = conditional::cases(&item, again) {
+        return cases;
+    }
     let host = match Host::read(&mut item, &mut errors) {
         Ok(host) => host,
         Err(error) => {
@@ -56,13 +64,7 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
         }
     }
     let generated = match accepted.filter(|_| errors.is_empty()) {
-        Some(accepted) => {
-            let runtime = options
-                .runtime
-                .clone()
-                .unwrap_or_else(|| runtime_path::find(folder));
-            gated(&accepted, &options, &host, &runtime)
-        }
+        Some(accepted) => gated(&accepted, &options, &host, &runtime_of(&options, folder)),
         None => host.stub(errors),
     };
     // Naming each file makes cargo rebuild the crate when it changes.
@@ -73,6 +75,11 @@ pub fn expand(arguments: TokenStream, item: TokenStream, folder: &Path) -> Token
         #warnings
         #generated
     }
+}
+
+fn runtime_of(options: &AgentOptions, folder: &Path) -> TokenStream {
+    let given = options.runtime.clone();
+    given.unwrap_or_else(|| runtime_path::find(folder))
 }
 
 fn check(options: &AgentOptions, host: &Host, folder: &Path) -> Verdict {

@@ -3,6 +3,7 @@
 //! They parse Rust, ask `gantry-spec` about the definition, and expand. No rule lives here.
 
 mod agent;
+mod conditional;
 mod failure;
 mod function;
 mod host;

@@ -171,6 +171,41 @@ async fn schemas_come_from_the_types_and_descriptions_from_the_doc_comments() {
     insta::assert_snapshot!(serde_json::to_string_pretty(&own.collect::<Vec<_>>()).unwrap());
 }
 
+struct Conditional;
+
+#[gantry_agent(toml = "agent = { name = 'conditional', task = 'Say.' }")]
+impl Conditional {
+    /// Exists.
+    #[cfg(test)]
+    #[tool]
+    fn on() {}
+
+    /// Would need an approver.
+    #[cfg(test)]
+    #[tool(destructive)]
+    #[cfg(not(test))]
+    fn off(_order: NoSuchType) {}
+
+    #[cfg(not(test))]
+    #[perception]
+    fn undeclared() {}
+}
+
+#[tokio::test]
+async fn a_method_that_cfg_turns_off_is_no_part_of_the_agent() {
+    let model = ScriptedModel::new()
+        .call("on", json!({}))
+        .call("off", json!({}))
+        .answer("said");
+    let agent = Conditional.agent().model(model.clone());
+    assert_eq!(agent.run(()).await.unwrap().answer.unwrap(), "said");
+    let transcript = model.transcript();
+    assert!(
+        transcript.contains("no tool \"off\"; the tools are: on,"),
+        "{transcript}"
+    );
+}
+
 struct Waiter(Mutex<mpsc::Receiver<()>>, Arc<tokio::sync::Notify>);
 
 #[gantry_agent(toml = "agent.name = 'waiter'")]
