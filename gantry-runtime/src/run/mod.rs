@@ -10,7 +10,7 @@ pub(crate) mod prompt;
 mod state;
 mod target;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use gantry_spec::flow::Target;
 use serde_json::Value;
@@ -31,7 +31,7 @@ pub(crate) use state::RunState;
 pub(crate) type Listener = Arc<dyn Fn(&Event) + Send + Sync>;
 
 /// What an agent called as a tool has spent since its caller last looked.
-pub(crate) type Delegated = Arc<std::sync::Mutex<Option<Spend>>>;
+pub(crate) type Delegated = Arc<Mutex<Option<Spend>>>;
 
 pub(crate) struct Run {
     pub state: RunState,
@@ -141,11 +141,14 @@ impl Run {
         self.meter.check()?;
         let (env, span) = (self.session.env(), spans::chat(&model.id()));
         let redactor = env.secrets.redactor();
-        let on_text = |text: &str| {
-            self.announce(&self.event(EventKind::Text {
-                text: redactor.redact(text).into_owned(),
-            }))
+        let stream = Mutex::new(redactor.stream());
+        let say = |clean: &[u8]| {
+            if !clean.is_empty() {
+                let text = String::from_utf8_lossy(clean).into_owned();
+                self.announce(&self.event(EventKind::Text { text }));
+            }
         };
+        let on_text = |text: &str| lock(&stream).push(text.as_bytes(), say);
         let reply = model
             .reply(&self.state.request(), &on_text)
             .instrument(span.clone())
@@ -153,6 +156,10 @@ impl Run {
 
         match reply {
             Ok(mut reply) => {
+                stream
+                    .into_inner()
+                    .unwrap_or_else(PoisonError::into_inner)
+                    .finish(say);
                 redactor.scrub_reply(&mut reply);
                 spans::used(&span, reply.usage);
                 let dollars = meter::price(reply.usage, &env.definition);

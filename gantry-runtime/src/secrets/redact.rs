@@ -22,6 +22,8 @@ pub struct Redactor {
     pattern: Option<Regex>,
     placeholders: Vec<String>,
     longest_match: usize,
+    /// How many spaces a match can hold.
+    most_spaces: usize,
 }
 
 impl Redactor {
@@ -48,6 +50,10 @@ impl Redactor {
                 .map(|(name, _)| super::placeholder(name))
                 .collect(),
             longest_match: longest.len() * MAX_SPELLING_PER_BYTE,
+            most_spaces: secrets
+                .iter()
+                .map(|(_, value)| value.matches(char::is_whitespace).count())
+                .fold(0, usize::max),
         })
     }
 
@@ -98,6 +104,17 @@ impl Redactor {
         }
     }
 
+    /// Where the end of `text` that may be the start of a secret begins. Never inside a character.
+    fn undecided_from(&self, text: &[u8]) -> usize {
+        let far = text.len().saturating_sub(self.longest_match);
+        if let Some(space) = memchr::memrchr_iter(b' ', &text[far..]).nth(self.most_spaces) {
+            return far + space + 1;
+        }
+        let starts_character = |at: &usize| text.get(*at).is_none_or(|byte| byte & 0xC0 != 0x80);
+        let mut near = (0..=far).rev().take(char::MAX_LEN_UTF8);
+        near.find(starts_character).unwrap_or(far)
+    }
+
     fn placeholder(&self, found: &Captures) -> &[u8] {
         let mut groups = found.iter().skip(1).zip(&self.placeholders);
         groups
@@ -119,10 +136,7 @@ impl RedactingStream<'_> {
             return emit(piece);
         }
         self.held.extend_from_slice(piece);
-        self.release(
-            self.held.len().saturating_sub(self.redactor.longest_match),
-            emit,
-        );
+        self.release(self.redactor.undecided_from(&self.held), emit);
     }
 
     /// Passes the rest to `emit`.
@@ -259,7 +273,7 @@ mod tests {
     fn a_stream_gives_the_same_text_wherever_it_is_split() {
         let filler = "x".repeat(300);
         let text = format!(
-            "{filler}{VALUE} p@ss {filler}{}{filler}",
+            "{filler}{VALUE} p@ss a b {VALUE} c {filler}{}{filler}",
             STANDARD.encode(VALUE)
         );
         let redactor = redactor();

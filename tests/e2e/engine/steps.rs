@@ -2,7 +2,10 @@
 
 use futures_util::StreamExt as _;
 use gantry_runtime::testing::{ScriptedModel, calls, text_of};
-use gantry_runtime::{Job, Reply, StartError, Stop, ToolCall};
+use gantry_runtime::{
+    EventKind, Job, Model, ModelError, OnText, Reply, Request, StartError, Stop, ToolCall,
+    async_trait,
+};
 use gantry_tests::counter::{BOARD, Counters};
 use serde_json::json;
 
@@ -176,4 +179,38 @@ async fn a_secret_reaches_only_its_tools_and_never_comes_back() {
             .contains(env!("CARGO_PKG_NAME"))
     );
     insta::assert_snapshot!(model.transcript());
+}
+
+/// Streams its one reply a character at a time.
+struct Spelling(String);
+
+#[async_trait]
+impl Model for Spelling {
+    async fn reply(
+        &self,
+        request: &Request<'_>,
+        on_text: &OnText<'_>,
+    ) -> Result<Reply, ModelError> {
+        self.0.split_inclusive(|_| true).for_each(on_text);
+        Model::reply(&ScriptedModel::new().answer(&self.0), request, &|_| ()).await
+    }
+}
+
+#[tokio::test]
+async fn a_secret_that_is_streamed_in_pieces_reaches_no_listener() {
+    let rest = "[secrets.key]\nenv = \"CARGO_PKG_NAME\"\ntools = [\"echo\"]";
+    let says = |key: &str| format!("It is {key} {}{key}", "語".repeat(99));
+    let (sender, pieces) = std::sync::mpsc::channel();
+    let engine = Counters::default()
+        .engine(rest)
+        .model(Spelling(says(env!("CARGO_PKG_NAME"))))
+        .on_event(move |event| {
+            if let EventKind::Text { text } = &event.kind {
+                sender.send(text.clone()).unwrap();
+            }
+        });
+    assert!(engine.run(Job::new()).await.unwrap().answer.is_ok());
+    let pieces: Vec<_> = pieces.try_iter().collect();
+    assert_eq!(pieces.concat(), says("{{key}}"));
+    assert_eq!(pieces[..2], ["It ", "is "], "words are not held back");
 }
