@@ -256,10 +256,12 @@ impl Decoder for Stream<'_> {
         so_far.stop = match text(&choice["finish_reason"]) {
             "" => so_far.stop,
             "error" => return Err(Failure::from_event(choice)),
-            reason @ ("abort" | "insufficient_system_resource") => {
+            // vLLM's word, and DeepSeek's two.
+            reason @ ("abort" | "aborted" | "insufficient_system_resource") => {
                 return Err(Failure::passing(format!("the reply broke off: {reason}")));
             }
-            "length" | "model_length" => Some(Stop::CutOff),
+            // Mistral's context is full; vLLM has caught the model in a loop.
+            "length" | "model_length" | "repetition" => Some(Stop::CutOff),
             reason if reason.starts_with("content_filter") => Some(Stop::Refused),
             reason if reason.contains("filter") => Some(Stop::CutOff),
             _ => so_far.stop.or(Some(Stop::Complete)),
@@ -353,10 +355,13 @@ mod tests {
                 .map(|reply| reply.stop)
         };
         assert_eq!(ending("stop"), Some(Stop::Complete));
-        assert_eq!(ending("model_length"), Some(Stop::CutOff));
         assert_eq!(
-            ["abort", "insufficient_system_resource"].map(ending),
-            [None; 2]
+            ["model_length", "repetition"].map(ending),
+            [Some(Stop::CutOff); 2]
+        );
+        assert_eq!(
+            ["abort", "aborted", "insufficient_system_resource"].map(ending),
+            [None; 3]
         );
     }
 
