@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use reqwest::ClientBuilder;
 use reqwest::redirect::Policy;
-use url::{Host, Url};
+use url::Url;
 
 const MAX_REDIRECTS: usize = 5;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
@@ -24,12 +24,7 @@ pub(crate) fn client_for(url: &Url) -> ClientBuilder {
         .user_agent(concat!("gantry/", env!("CARGO_PKG_VERSION")))
         .connect_timeout(CONNECT_TIMEOUT)
         .redirect(redirects);
-    let is_loopback = match url.host() {
-        Some(Host::Ipv4(address)) => address.is_loopback(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        host => host == Some(Host::Domain("localhost")),
-    };
-    match (is_loopback, url.scheme()) {
+    match (gantry_spec::is_loopback(url), url.scheme()) {
         // Loading the system's certificates takes longer than a local request.
         (true, "http") => client.no_proxy().tls_certs_only([]),
         (true, _) => client.no_proxy(),

@@ -22,7 +22,9 @@ pub mod schema;
 mod shape;
 pub mod template;
 
-pub use check::{Accepted, Checker, Feature, MAX_FILE_BYTES, Verdict, check_file, check_text};
+pub use check::{
+    Accepted, Checker, Feature, MAX_FILE_BYTES, Verdict, check_file, check_text, is_loopback,
+};
 pub use checked::Checked;
 pub use definition::*;
 pub use diagnostic::{Diagnostic, Diagnostics, Severity};

@@ -20,6 +20,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::includes::MAX_FILE_BYTES;
 use self::report::{Finding, Report, has_errors};
+pub use self::rules::addresses::is_loopback;
 pub use self::rules::features::Feature;
 use self::tree::Document;
 use crate::shape::{self, Shape};

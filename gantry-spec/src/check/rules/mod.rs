@@ -1,6 +1,6 @@
 //! The rules that relate one part of a definition to another. Each is a method of [`Context`].
 
-mod addresses;
+pub mod addresses;
 mod called_agents;
 pub mod credentials;
 mod exposed_shell;
