@@ -212,6 +212,8 @@ fn the_network_is_closed_unless_opened_and_local_sockets_always_are() {
         .collect();
     if kernel[..2] >= [6, 12][..] {
         fails(open.shell(&by_name), "PermissionError");
+    } else {
+        open.shell(&by_name).unwrap();
     }
 }
 
