@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt as _;
 use gantry_spec::PerceptionMode;
+use gantry_spec::catalog::Family;
 use gantry_spec::catalog::core::{GIVE_UP, NOTE};
 use gantry_spec::flow::Target;
 use serde_json::{Value, json};
@@ -85,6 +86,7 @@ impl Session {
             .zip((0..).map(Some));
         for (specs, owner) in lists.chain([(own_tools::specs(&self.env, in_loop), None)]) {
             for spec in specs {
+                self.check_not_reserved(&spec.name)?;
                 if self
                     .routes
                     .insert(spec.name.clone(), (self.tools.len(), owner))
@@ -113,6 +115,22 @@ impl Session {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// Recording, resuming and flows know a built-in tool by its name, so none may pass for one that is off.
+    fn check_not_reserved(&self, name: &str) -> Result<(), StartError> {
+        let is_on = |family: Family| {
+            family
+                .tools(&self.env.definition)
+                .iter()
+                .any(|tool| tool.name == name)
+        };
+        if Family::of(name).is_none_or(is_on) {
+            return Ok(());
+        }
+        Err(StartError::setup(format!(
+            "`{name}` is the name of a built-in tool: rename the tool, or give its MCP server a `prefix`"
+        )))
     }
 
     /// The tools, in a fixed order.

@@ -241,7 +241,8 @@ impl Family {
         Self::Core,
     ];
 
-    /// The family that has a tool of this name, whether or not a definition turns it on.
+    /// The family that has a tool of this name, whether or not a definition turns it on. No other
+    /// tool may have such a name.
     pub fn of(tool: &str) -> Option<Self> {
         find(tool).map(|(family, _)| family)
     }

@@ -121,7 +121,7 @@ url = "https://app.example.com/login"
 "#
 
     DUPLICATE_TOOL = "G111" "Two tools have one name"
-    why "a call is routed by its name, so one of the two could never be reached"
+    why "a call is known by its name alone, so each name means one tool, and those of built-in tools are taken even while they are off"
     example r#"
 
 [tools.files]

@@ -191,6 +191,22 @@ fn a_server_that_hangs_or_crashes_fails_one_call_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn a_servers_tool_cannot_pass_for_a_built_in_one_that_is_off() {
+    let table =
+        |keys| unruly_table(&unique_seconds(), keys).replace("tool noisy", "tool browser_type");
+    let bench = bench();
+    for keys in ["", "allow = [\"browser_type\"]"] {
+        let refusal = bench.refusal(&table(keys));
+        assert!(
+            refusal.contains("name of a built-in tool") && refusal.contains("prefix"),
+            "{refusal}"
+        );
+    }
+    let tools = bench.serve(&table("prefix = \"pw_\"")).tools();
+    assert!(tools.contains(&"pw_browser_type".into()));
+}
+
+#[test]
 fn no_server_survives_gantry_being_killed() {
     let (bench, seconds) = (bench(), unique_seconds());
     let mut agent = bench.serve(&unruly_table(&seconds, ""));

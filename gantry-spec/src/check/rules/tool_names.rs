@@ -39,11 +39,11 @@ impl<'a> Context<'a> {
                 );
                 self.add(self.blame(origin, &codes::ILLEGAL_NAME, message).help(help));
             }
-            if let Some(first) = names.get(&name) {
-                self.add(self.duplicate(&name, *first, origin));
-            } else {
-                names.insert(name, origin);
+            let first = names.get(&name).copied();
+            if first.is_some() || Family::of(&name).is_some() {
+                self.add(self.duplicate(&name, first, origin));
             }
+            names.entry(name).or_insert(origin);
         }
         names
     }
@@ -88,13 +88,16 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn duplicate(&self, name: &str, first: Origin<'_>, second: Origin<'_>) -> Finding {
+    /// With no `first`, the name is that of a built-in tool that is off.
+    fn duplicate(&self, name: &str, first: Option<Origin<'_>>, second: Origin<'_>) -> Finding {
         let message = match first {
-            Origin::Builtin(_) => format!("{} is already the name of a built-in tool", code(name)),
+            Some(Origin::Builtin(_)) | None => {
+                format!("{} is already the name of a built-in tool", code(name))
+            }
             _ => format!("two tools are named {}", code(name)),
         };
         let mut finding = self.blame(second, &codes::DUPLICATE_TOOL, message);
-        if let Origin::Mcp(place) | Origin::Agent(place) = first {
+        if let Some(Origin::Mcp(place) | Origin::Agent(place)) = first {
             finding = finding.and(&place, "the first one");
         }
         finding.help(match second {
@@ -138,7 +141,11 @@ impl<'a> Context<'a> {
                 .get("tools")
                 .get(family.table().unwrap_or_default());
             let error = table.children().iter().fold(error, Finding::given);
-            return error.help(how_to_turn_on(name, family, table) + &unless_mcp);
+            let unless_mcp = if_mcp.map_or(
+                "",
+                |_| "\nif it is an MCP server's tool, give that server a `prefix`",
+            );
+            return error.help(how_to_turn_on(name, family, table) + unless_mcp);
         }
         if let Some(help) = near_miss(name, tools) {
             return error.help(help + &unless_mcp);
