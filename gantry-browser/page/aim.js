@@ -1,5 +1,5 @@
 // Finds a point where the pointer would reach the target and nothing else, scrolling if need be.
-import { aimAtArea } from './areas.js';
+import { boxOfArea, picturesOf } from './areas.js';
 import {
   areaOf,
   boxOf,
@@ -94,18 +94,27 @@ export function partInSight(element, box) {
 }
 
 /**
+ * @param {Element} surface
  * @param {Element} target
- * @param {Element} surface The target, or the label that stands for it.
+ * @returns {Box[]} Where on `surface` to look for `target`.
+ */
+function boxesOn(surface, target) {
+  if (target instanceof HTMLAreaElement) return [boxOfArea(target, boxOf(surface))];
+  const rects = [...surface.getClientRects()].filter(roomy);
+  return rects.length ? rects : [...surface.children].map(boxOf).concat(contentBox(surface));
+}
+
+/**
+ * @param {Element} target
+ * @param {Element} surface The target, or the label or picture that stands for it.
  * @param {number} skip How many good points to pass over, as a parent frame covers them.
  * @returns {{point?: Point, blocker?: Element | null, inner?: Point}} `inner` is on a control inside the target.
  */
 function clearPoint(target, surface, skip) {
-  const rects = [...surface.getClientRects()].filter(roomy);
-  const boxes = rects.length ? rects : [...surface.children].map(boxOf).concat(contentBox(surface));
   let blocker;
   let spare;
   let inner;
-  for (const box of boxes.slice(0, 4)) {
+  for (const box of boxesOn(surface, target).slice(0, 4)) {
     const clipped = partInSight(surface, box);
     const part = roomy(clipped) ? clipped : overlap(box, viewportBox());
     if (!roomy(part)) continue;
@@ -189,9 +198,12 @@ export function aim(id, { enabled, press, attempt, at }) {
   const entry = entryOf(id);
   const target = verified(entry);
   const title = titleOf(entry);
-  if (target instanceof HTMLAreaElement && !at) return aimAtArea(target, title);
   if (enabled && isDisabled(target)) throw new Refusal(`${title} is disabled. Nothing was done.`, PATIENT);
-  if (isMoving(target)) throw new Refusal(`${title} keeps moving. Nothing was done.`, PATIENT);
+  const label = showsItself(target)
+    ? undefined
+    : ([...labelsOf(target), ...picturesOf(target)].find(showsItself) ?? drawingOf(target));
+  if (isMoving(target) || (label && isMoving(label)))
+    throw new Refusal(`${title} keeps moving. Nothing was done.`, PATIENT);
   if (at) {
     const [was, now] = [entry.pictured ?? boxOf(target), boxOf(target)];
     const point = { x: at.x + now.left - was.left, y: at.y + now.top - was.top };
@@ -201,7 +213,6 @@ export function aim(id, { enabled, press, attempt, at }) {
       ? covered(title, hit)
       : new Refusal(`${title} has left the view. Nothing was done. Take a new screenshot.`);
   }
-  const label = showsItself(target) ? undefined : (labelsOf(target).find(showsItself) ?? drawingOf(target));
   const surfaces = label ? [label, target] : [target, ...labelsOf(target)];
   const boxless = getComputedStyle(target).display === 'contents';
   const seeThrough = isRestyled(target) || takesText(target);

@@ -1,10 +1,7 @@
 // Image maps, whose links have a shape on a picture and no box of their own.
-import { boxOf, elementAt, heightOf, scopeOf, widthOf } from './dom.js';
-import { Refusal } from './text.js';
+import { scopeOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
-
-const SPOTS = [0.5, 0.3, 0.7, 0.1, 0.9];
 
 /**
  * @param {HTMLAreaElement} area
@@ -33,22 +30,10 @@ export function areasOf(image) {
 }
 
 /**
- * A point at which the pointer reaches `area`, scrolling its picture into view if need be.
- * @param {HTMLAreaElement} area
- * @param {string} title
+ * The pictures on which `element` has its shape, if it is a link of an image map.
+ * @param {Element} element
  */
-export function aimAtArea(area, title) {
-  const images = [...scopeOf(area).querySelectorAll('img[usemap]')].filter((image) => areasOf(image).includes(area));
-  for (const scrolled of [false, true]) {
-    for (const image of images) {
-      if (scrolled) image.scrollIntoView({ block: 'center', inline: 'center', behavior: 'instant' });
-      const box = boxOfArea(area, boxOf(image));
-      const points = SPOTS.flatMap((down) =>
-        SPOTS.map((across) => ({ x: box.left + widthOf(box) * across, y: box.top + heightOf(box) * down })),
-      );
-      const point = points.find((at) => Number.isFinite(at.x + at.y) && elementAt(at) === area);
-      if (point) return { ...point, title, scrolled };
-    }
-  }
-  throw new Refusal(`${title} is covered or hidden. Nothing was done. Observe again.`);
-}
+export const picturesOf = (element) =>
+  element instanceof HTMLAreaElement
+    ? [...scopeOf(element).querySelectorAll('img[usemap]')].filter((image) => areasOf(image).includes(element))
+    : [];

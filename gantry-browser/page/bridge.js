@@ -6,6 +6,21 @@
  */
 export const afterReply = [];
 
+/**
+ * Remembers an answer until the task ends: the page cannot change in the middle of one.
+ * @template T
+ * @param {() => T} ask
+ * @returns {() => T}
+ */
+export function oncePerTask(ask) {
+  /** @type {{answer: T} | undefined} */
+  let known;
+  return () => {
+    if (!known) queueMicrotask(() => (known = undefined));
+    return (known ??= { answer: ask() }).answer;
+  };
+}
+
 /** @type {WeakMap<Element, ShadowRoot>} */
 export const shadowRoots = new WeakMap();
 export const shadows = { exist: false };

@@ -16,9 +16,10 @@ export const suspects = { waiting: /** @type {Element[]} */ ([]), asked: new Wea
  * @param {boolean} inline
  */
 export function suspect(element, tag, inline) {
-  if (SHADOW_HOSTS.has(tag) ? suspects.asked.has(element) : !tag.includes('-')) return;
-  const likely = tag.includes('-') || (!inline && !isLargeDocument()) || !element.firstChild;
-  if (!likely || suspects.asked.has(element) || rootOf(element)) return;
+  const custom = tag.includes('-');
+  if (!(custom || SHADOW_HOSTS.has(tag)) || suspects.asked.has(element)) return;
+  const likely = custom || (!inline && !isLargeDocument()) || !element.firstChild;
+  if (!likely || rootOf(element)) return;
   suspects.asked.add(element);
   suspects.waiting.push(element);
 }

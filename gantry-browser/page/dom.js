@@ -1,5 +1,5 @@
 // The tree as it is rendered: through shadow roots, open or closed, and slots.
-import { shadowRoots } from './bridge.js';
+import { oncePerTask, shadowRoots } from './bridge.js';
 
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
 /** @typedef {{x: number, y: number}} Point */
@@ -139,11 +139,21 @@ export function referenced(element, attribute) {
   return ids.flatMap((id) => scopeOf(element).getElementById?.(id) ?? []);
 }
 
+/** The document's labels, by what they label. */
+export const labelIndex = oncePerTask(() =>
+  Map.groupBy(document.querySelectorAll('label'), (label) => /** @type {Element | null} */ (label.control)),
+);
+
 /**
  * @param {Element} element
  * @returns {HTMLLabelElement[]}
  */
-export const labelsOf = (element) => Array.from(/** @type {HTMLInputElement} */ (element).labels ?? []);
+export function labelsOf(element) {
+  if (!('labels' in element)) return [];
+  // Chromium would search the whole document for each control's `labels`.
+  if (scopeOf(element) === document) return labelIndex().get(element) ?? [];
+  return Array.from(/** @type {HTMLInputElement} */ (element).labels ?? []);
+}
 
 /** @returns {Box} */
 export const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });

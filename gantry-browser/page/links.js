@@ -1,6 +1,14 @@
-// Links that Chromium does not follow, and says nothing about.
+// Addresses that a page cannot open in the browser, of which Chromium says nothing.
 import { climb } from './dom.js';
 import { Refusal, quote, shorten } from './text.js';
+
+/** What any page may open. */
+const WEB_SCHEMES = /^(?:https?|javascript|blob|about):/;
+/** The rest of what Chromium handles itself, and opens only from a page of the same kind. */
+const LOCAL_SCHEMES = /^(?:data|file|filesystem|chrome[\w-]*|edge|view-source):/;
+
+/** @param {string} address */
+export const isForAnotherProgram = (address) => !WEB_SCHEMES.test(address) && !LOCAL_SCHEMES.test(address);
 
 /** @type {{address: string, click?: Event}} */
 let deadEnd = { address: '' };
@@ -16,7 +24,7 @@ export function watchDeadEnd(target) {
   const link = climb(target, (at) => at.matches('a[href], area[href]'));
   if (!(link instanceof HTMLAnchorElement || link instanceof HTMLAreaElement) || link.isContentEditable) return false;
   const opens =
-    /^(?:https?|javascript|blob|about):/.test(link.protocol) ||
+    WEB_SCHEMES.test(link.protocol) ||
     (link.protocol === 'data:'
       ? link.hasAttribute('download') || self !== top
       : link.protocol === new URL(document.baseURI).protocol);

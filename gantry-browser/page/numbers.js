@@ -1,5 +1,5 @@
 // The numbers that a browser draws before the items of a list, which are in no text node.
-import { oncePerTask } from './styles.js';
+import { oncePerTask } from './bridge.js';
 
 const ROMAN = Object.entries({
   m: 1000,

@@ -1,5 +1,5 @@
 // What only its pixels say about a canvas or an image.
-import { cameLate, canvases, listening } from './bridge.js';
+import { cameLate, canvases } from './bridge.js';
 
 const MOST_PIXELS = 1920 * 1080;
 const SAMPLE_SIDE = 8;
@@ -21,11 +21,11 @@ function pixelsOf(picture, width, height) {
 }
 
 /**
- * Whether a canvas is sure to show nothing, and is not there to be drawn on: a layer for effects.
+ * Whether a canvas is sure to show nothing.
  * @param {Element} canvas
  */
-export function isIdleCanvas(canvas) {
-  if (!(canvas instanceof HTMLCanvasElement) || cameLate || listening.has(canvas)) return false;
+export function isBlankCanvas(canvas) {
+  if (!(canvas instanceof HTMLCanvasElement) || cameLate) return false;
   const readable = canvases.get(canvas);
   // One that nobody was heard to draw on is empty, unless another window's script can reach it.
   if (readable === undefined) return window === top && !window.length;

@@ -3,6 +3,7 @@ import { wasInView } from './view.js';
 import { movesThings } from './aim.js';
 import { caused, tellHook } from './bridge.js';
 import { holds, viewportBox } from './dom.js';
+import { isForAnotherProgram } from './links.js';
 import { flattened, scan } from './scan.js';
 import { BUSY_WORDS, shorten, tidy } from './text.js';
 
@@ -20,8 +21,6 @@ const REPLY_WAIT = 500;
 /** How long images and the like get, once the document is parsed. */
 const LOAD_WAIT = 1000;
 const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
-
-const IN_BROWSER = /^(?:https?|about|blob|data|file|filesystem|javascript|chrome[\w-]*|edge|view-source):/;
 
 const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
 
@@ -85,7 +84,7 @@ const noteScroll = () => (watching.stirred = true);
 /** @type {any} */ (globalThis).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
   if (event.downloadRequest !== null) watching.download = true;
   // Chromium would ask whether to start that program, in a dialog that takes all input and that nobody can see.
-  if (!IN_BROWSER.test(event.destination.url) && (navigator.webdriver || !watching.resting)) {
+  if (isForAnotherProgram(event.destination.url) && (navigator.webdriver || !watching.resting)) {
     event.preventDefault();
     watching.program = event.destination.url;
   }

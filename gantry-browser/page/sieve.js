@@ -1,6 +1,6 @@
 // What makes a search quick on a large page: not visiting the rows that lack the words asked for.
 import { cameLate, shadows } from './bridge.js';
-import { childrenOf } from './dom.js';
+import { childrenOf, climb, labelIndex } from './dom.js';
 import { sheets } from './styles.js';
 import { drawn } from './text.js';
 
@@ -8,8 +8,8 @@ const LONG_RUN = 60;
 const LISTS = 'tbody, ul, ol';
 /** What has text that is not in its markup. */
 const HOLDS_MORE = 'input:not([type=checkbox], [type=radio]), select, textarea, iframe, object, [aria-labelledby]';
-/** What can take its name from outside its row: a label, a column's header, the words before it. */
-const NAMED_ELSEWHERE = 'input, button[id], [role], [contenteditable]';
+/** What can take its name from outside its row: a column's header, the words before it. */
+const NAMED_ELSEWHERE = 'input, [role], [contenteditable]';
 
 /** @param {string} text */
 const plainly = (text) => drawn(text).normalize('NFKD').toLowerCase();
@@ -50,9 +50,12 @@ export class WordSieve {
     const kept = byRow ? rows : having(this.name);
     if (this.thorough) {
       const unsure = [HOLDS_MORE, sheets()?.generating ?? '*', ...(byRow ? [] : [NAMED_ELSEWHERE])].join();
+      const controls = byRow ? [] : [...labelIndex().keys()];
+      const labelled = new Set(controls.map((control) => climb(control, (at) => at.parentNode === element)));
       children.forEach((child, at) => {
         if (child instanceof Element)
-          kept[at] ||= /<\w+-/.test(markups[at]) || child.matches(unsure) || child.querySelector(unsure) !== null;
+          kept[at] ||=
+            labelled.has(child) || /<\w+-/.test(markups[at]) || child.matches(unsure) || !!child.querySelector(unsure);
       });
     }
     // Neighbours stay, since they are what a row is told apart from.

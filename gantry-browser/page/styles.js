@@ -1,4 +1,5 @@
 // What the style sheets say about the whole document, so that a scan need not ask every element.
+import { oncePerTask } from './bridge.js';
 
 /**
  * @typedef {object} Selectors
@@ -7,21 +8,6 @@
  */
 
 const PLACED_WITHOUT_A_SHEET = ['[style*=position]', '[style*="top:"]', 'dialog', '[popover]'];
-
-/**
- * Remembers an answer until the task ends: the page cannot change in the middle of one.
- * @template T
- * @param {() => T} ask
- * @returns {() => T}
- */
-export function oncePerTask(ask) {
-  /** @type {{answer: T} | undefined} */
-  let known;
-  return () => {
-    if (!known) queueMicrotask(() => (known = undefined));
-    return (known ??= { answer: ask() }).answer;
-  };
-}
 
 /** @type {WeakMap<Element, CSSStyleDeclaration>} */
 const liveStyles = new WeakMap();

@@ -1,7 +1,7 @@
 // The observation: one node a line, indented by containment.
 
-import { isIdleCanvas } from './pixels.js';
-import { afterReply } from './bridge.js';
+import { isBlankCanvas } from './pixels.js';
+import { afterReply, listening } from './bridge.js';
 import { areaOf, boxOf, heightOf, overlap, placementOf, viewportBox, widthOf } from './dom.js';
 import { hintsOf } from './hints.js';
 import { isPageLocked, scrollsViewport } from './layout.js';
@@ -59,8 +59,8 @@ export function refLine(look, seen, role, name) {
   const words = [`e${id}`, role];
   if (name) words.push(quote(shorten(name, MOST_LINE_CHARS)));
   words.push(...hintsOf(seen.element, role, !name && !seen.children.some((child) => child.role === 'text')));
-  if (isControl && !name && columnName(seen.element))
-    words.push(`column=${quote(shorten(columnName(seen.element), 80))}`);
+  const column = isControl && !name && columnName(seen.element);
+  if (column) words.push(`column=${quote(shorten(column, 80))}`);
   if (isControl) words.push(...statesOf(seen.element, role, name));
   else words.push(...marksOf(seen.element));
   if (seen.scrolls) words.push(`(${beyond(seen.element)})`);
@@ -80,6 +80,12 @@ function countLinks(items, counts) {
   }
   return counts;
 }
+
+/**
+ * Whether a canvas shows nothing, and is not there to be drawn on.
+ * @param {import('./scan.js').Seen} canvas
+ */
+const isEffectsLayer = ({ element, pressable }) => !pressable && !listening.has(element) && isBlankCanvas(element);
 
 class Writer {
   constructor() {
@@ -138,8 +144,7 @@ class Writer {
       line = [line, ...statesOf(seen.element, role, name)].join(' ');
     }
     this.needsImage ||=
-      role === 'embed' ||
-      (role === 'canvas' && areaOf(seen.box) >= SMALLEST_CANVAS && (seen.pressable || !isIdleCanvas(seen.element)));
+      role === 'embed' || (role === 'canvas' && areaOf(seen.box) >= SMALLEST_CANVAS && !isEffectsLayer(seen));
     this.lines.push(cells.reduce((start, cell) => `${start} ${quote(cell)}`, indent + line));
     if (children.length > cells.length) this.write(children.slice(cells.length), `${indent} `, isRow);
   }

@@ -181,3 +181,22 @@ fn a_flow_acts_on_an_exact_target_or_not_at_all() {
         ["/slow?void=104"]
     );
 }
+
+#[test]
+fn a_flow_sees_a_twin_that_is_labelled_from_outside_its_row() {
+    let (site, bench) = (Site::start(), workbench());
+    let rows: String = (0..1200)
+        .map(|n| format!("<tr><td>Row {n}<td><button id=b{n}>Open</button>"))
+        .collect();
+    let url = site.page(&format!(
+        "<button>Archive</button><label for=b700>Archive</label><table>{rows}</table>"
+    ));
+    let page = tables(&format!("url = \"{url}\""));
+    bench.define(&format!("flow = \"f.toml\"\n{page}"));
+    bench.write(
+        "f.toml",
+        "version = 1\n[[steps]]\ntool = \"browser_click\"\ntarget = { name = \"Archive\" }",
+    );
+    let run = bench.gantry().args(["run", "agent.toml"]).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&run.stderr), "2 elements");
+}

@@ -54,6 +54,37 @@ fn a_long_page_is_read_in_pages_that_lose_nothing() {
     );
 }
 
+/// A sheet from another origin cannot be read, which leaves a view none of its shortcuts.
+#[test]
+fn shortcuts_change_nothing_in_a_view() {
+    let (docs, elsewhere) = (Site::serving(oracle::rust_docs()), Site::start());
+    let bench = workbench();
+    let mut driver = Driver::start(&bench, &(tables("") + "evaluate = true"));
+    let add_sheet = format!(
+        "new Promise((done) => {{
+           const link = Object.assign(document.createElement('link'), {{ rel: 'stylesheet', href: '{}' }});
+           link.onload = link.onerror = () => {{ try {{ done(link.sheet.cssRules) }} catch ({{ name }}) {{ done(name) }} }};
+           document.head.append(link);
+         }})",
+        elsewhere.url("no.css")
+    );
+    for (page, screens) in [
+        ("std/index.html", 0),
+        ("std/index.html", 4),
+        ("std/fs/struct.File.html", 2),
+        ("book/ch03-02-data-types.html", 3),
+    ] {
+        driver.open(&format!("{}?{screens}", docs.url(page)));
+        for _ in 0..screens {
+            driver.ok("scroll", json!({}));
+        }
+        let quick = driver.view();
+        let added = driver.ok("evaluate", json!({ "script": add_sheet }));
+        assert_has(&added, "SecurityError");
+        assert_eq!(quick, driver.view(), "{page}, {screens} screens down");
+    }
+}
+
 #[test]
 fn roles_and_names_agree_with_chromiums_accessibility_tree() {
     let (docs, site, bench) = (
@@ -115,6 +146,24 @@ fn each_perception_mode_sends_images_when_it_should() {
                 "the ref is not marked"
             );
         }
+    }
+}
+
+#[test]
+fn an_empty_canvas_is_pictured_only_if_it_takes_clicks() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    for (script, images) in [
+        ("", 0),
+        ("c.getContext('2d')", 0),
+        ("c.getContext('2d').fillRect(9, 9, 1, 1)", 1),
+        ("c.addEventListener('pointerdown', () => {})", 1),
+    ] {
+        let url = site.page(&format!(
+            "<canvas id=c width=1200 height=700></canvas><script>{script}</script>"
+        ));
+        let reply = driver.call("navigate", json!({ "url": url }));
+        assert_eq!(reply.images.len(), images, "{script}");
     }
 }
 
