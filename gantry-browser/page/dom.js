@@ -4,16 +4,29 @@ import { oncePerTask, shadowRoots } from './bridge.js';
 /** @typedef {{left: number, top: number, right: number, bottom: number}} Box */
 /** @typedef {{x: number, y: number}} Point */
 
-/** @param {Element} element */
-export const rootOf = (element) =>
-  element instanceof HTMLFormElement ? null : (element.shadowRoot ?? shadowRoots.get(element) ?? null);
+/**
+ * `instanceof` at a fraction of the cost, for what a view asks of every node.
+ * @template T
+ * @param {{prototype: T & object}} kind
+ */
+const testFor = ({ prototype }) =>
+  /** @type {(node: unknown) => node is T} */ (Object.prototype.isPrototypeOf.bind(prototype));
+export const isElement = testFor(Element);
+export const isTextNode = testFor(Text);
+const isForm = testFor(HTMLFormElement);
+const isSlotElement = testFor(HTMLSlotElement);
 
-/** @param {Node} node */
-export const nextOf = (node) =>
-  node instanceof HTMLFormElement ? Reflect.get(Node.prototype, 'nextSibling', node) : node.nextSibling;
+/** @param {Element} element */
+export const rootOf = (element) => (isForm(element) ? null : (element.shadowRoot ?? shadowRoots.get(element) ?? null));
+
+/**
+ * @param {Node} node
+ * @returns {Node | null}
+ */
+export const nextOf = (node) => (isForm(node) ? Reflect.get(Node.prototype, 'nextSibling', node) : node.nextSibling);
 
 /** @param {Element} element */
-export const elementsOf = (element) => childrenOf(element).filter((child) => child instanceof Element);
+export const elementsOf = (element) => childrenOf(element).filter(isElement);
 
 const RELIED_ON =
   `children matches contains closest localName className classList firstChild childNodes textContent parentNode
@@ -26,8 +39,10 @@ const RELIED_ON =
  * @param {Node | null} node
  * @returns {node is HTMLFormElement}
  */
-export const isShadowedForm = (node) =>
-  node instanceof HTMLFormElement && RELIED_ON.some((name) => Object.hasOwn(node, name));
+export const isShadowedForm = (node) => isForm(node) && hasShadowedNames(node);
+
+/** @param {HTMLFormElement} form */
+const hasShadowedNames = (form) => RELIED_ON.some((name) => Object.hasOwn(form, name));
 
 /**
  * @param {HTMLFormElement} form
@@ -46,12 +61,12 @@ function contentOfShadowed(form) {
  * @returns {Node[]}
  */
 export function childrenOf(element, root = rootOf(element)) {
-  if (element instanceof HTMLSlotElement) {
+  if (isSlotElement(element)) {
     const assigned = element.assignedNodes();
     if (assigned.length) return assigned;
   }
   const children = [];
-  for (let child = (root ?? element).firstChild; child; child = nextOf(child)) {
+  for (let child = /** @type {Node | null} */ ((root ?? element).firstChild); child; child = nextOf(child)) {
     if (isShadowedForm(child)) children.push(...contentOfShadowed(child));
     else children.push(child);
   }
@@ -63,8 +78,7 @@ export function childrenOf(element, root = rootOf(element)) {
  * @returns {Element | null}
  */
 export function parentOf(node) {
-  const parent =
-    node instanceof HTMLFormElement ? Reflect.get(Node.prototype, 'parentElement', node) : node.parentElement;
+  const parent = isForm(node) ? Reflect.get(Node.prototype, 'parentElement', node) : node.parentElement;
   if (isShadowedForm(parent)) return parentOf(parent);
   if (!parent) return node.parentNode instanceof ShadowRoot ? node.parentNode.host : null;
   const slots = rootOf(parent)?.querySelectorAll('slot');
@@ -85,7 +99,12 @@ export function climb(element, test) {
  * @param {Element} outer
  * @param {Element | null} inner
  */
-export const holds = (outer, inner) => outer.contains(inner) || climb(inner, (at) => at === outer) !== null;
+export function holds(outer, inner) {
+  if (outer.contains(inner)) return true;
+  // Only a shadow tree can make the rendered tree differ from the document's.
+  if (!inner || (scopeOf(outer) === document && scopeOf(inner) === document)) return false;
+  return climb(inner, (at) => at === outer) !== null;
+}
 
 /**
  * @param {string} selector

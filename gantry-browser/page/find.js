@@ -1,6 +1,5 @@
 // Searches the whole rendered page by name, role and enclosing text.
-import { isLargeDocument } from './styles.js';
-import { WordSieve } from './sieve.js';
+import { oncePerTask } from './bridge.js';
 import { holds, overlap, parentOf, roomy, viewportBox } from './dom.js';
 import { columnName, controlName, nameOf } from './names.js';
 import { joinRuns } from './outline.js';
@@ -8,6 +7,8 @@ import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES, FIELD_ROLES } from './roles.js';
 import { flatRows } from './rows.js';
 import { scan } from './scan.js';
+import { NearSieve, WordSieve } from './sieve.js';
+import { isLargeDocument } from './styles.js';
 import { Match, matcher, quote, shorten, tidy } from './text.js';
 import { shownValue } from './values.js';
 import { refLine } from './view.js';
@@ -24,6 +25,7 @@ import { refLine } from './view.js';
  * @property {number} weight Controls come before containers, and those before plain text.
  */
 
+/** @typedef {{role?: string | null, name?: string | null, within?: string | null}} Asked */
 /** @typedef {Candidate & {fit: number, near: number, steps: number}} Hit */
 
 const MOST_HITS = 10;
@@ -40,7 +42,7 @@ const allText = (list) =>
 /** The whole page, as candidates and as the text inside each element. */
 export class Index {
   /**
-   * @param {WordSieve} [sieve]
+   * @param {import('./sieve.js').Sieve} [sieve]
    * @param {Parameters<typeof scan>[0]} [view] The only part to cover.
    */
   constructor(sieve, view = null) {
@@ -214,7 +216,7 @@ export class Index {
   }
 
   /**
-   * @param {{role?: string | null, name?: string | null, within?: string | null}} asked
+   * @param {Asked} asked
    * @returns {Hit[]} Best first.
    */
   search({ role, name, within }) {
@@ -284,23 +286,34 @@ const rankOf = (hit) => [
   hit.fit < Match.loosely ? -hit.name.length : 0,
 ];
 
+const wholeIndex = oncePerTask(() => new Index());
+
 /**
- * @param {Parameters<Index['search']>[0]} asked
+ * @param {Asked} asked
  * @param {boolean} exact Only what fits exactly, as a flow needs.
  */
-export function find(asked, exact) {
+function searchPage(asked, exact) {
   // A name can come from outside an element's text, so only a control that fits ends the quick search.
   const sieve = asked.name && isLargeDocument() ? new WordSieve(asked.name, asked.within, exact) : undefined;
-  let index = new Index(sieve);
+  let index = sieve ? new Index(sieve) : wholeIndex();
   let hits = index.search(asked);
   // Rows were skipped for lacking `within`, which is right only if it names a row, and not the whole list.
   const row = hits[0]?.seen.element.closest('tr, li');
   const byRow = !exact || !asked.within || (row && matcher(asked.within)(index.textsIn(row).join(' ')) >= Match.words);
   if (sieve && !(hits[0]?.fit >= Match.loosely && hits[0].weight > 2 && byRow)) {
-    index = new Index();
+    index = wholeIndex();
     hits = index.search(asked);
   }
   if (exact) hits = hits.filter((hit) => hit.fit >= Match.loosely && (!asked.within || hit.near >= Match.words));
+  return { index, hits };
+}
+
+/**
+ * @param {Asked} asked
+ * @param {boolean} exact
+ */
+export function find(asked, exact) {
+  const { index, hits } = searchPage(asked, exact);
   const look = new Look();
   const found = hits.slice(0, MOST_HITS).map((hit) => {
     const at =
@@ -325,13 +338,13 @@ export function find(asked, exact) {
  */
 export function describe(id) {
   const { element } = entryOf(id);
-  const index = new Index();
+  const index = isLargeDocument() ? new Index(new NearSieve(element)) : wholeIndex();
   const self = index.candidates.find(({ seen }) => seen.element === element);
   if (!self) return null;
   const target = { role: self.role, name: self.name || self.aliases.find(Boolean) || null };
   /** @param {string | null} within */
   const singlesOut = (within) => {
-    const [first, second] = index.search({ ...target, within }).filter((hit) => hit.fit >= Match.loosely);
+    const [first, second] = searchPage({ ...target, within }, true).hits;
     const tied = second && rankOf(second).slice(0, 6).join() === rankOf(first).slice(0, 6).join();
     return first?.seen.element === element && !tied;
   };

@@ -1,8 +1,8 @@
 // Accessible names, after the W3C computation and Chromium's reading of it.
 import { FAINTEST, hasInk, opacityOf } from './paint.js';
-import { boxOf, childrenOf, labelsOf, referenced } from './dom.js';
+import { boxOf, childrenOf, isElement, isTextNode, labelsOf, referenced } from './dom.js';
 import { FIELD_ROLES, roleOf, standInFor } from './roles.js';
-import { generatedText, mayGenerate } from './styles.js';
+import { generatedText, mayGenerate, styleOf } from './styles.js';
 import { tidy } from './text.js';
 import { shownValue } from './values.js';
 
@@ -20,12 +20,12 @@ import { shownValue } from './values.js';
  * @returns {string}
  */
 function contentName(element, naming) {
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const showsText = naming.hiddenToo || style.visibility === 'visible';
   let name = '';
   for (const child of childrenOf(element)) {
-    if (child instanceof Element) name += partName(child, naming);
-    else if (child instanceof Text && showsText) name += child.data;
+    if (isElement(child)) name += partName(child, naming);
+    else if (isTextNode(child) && showsText) name += child.data;
   }
   return showsText && mayGenerate(element)
     ? generatedText(element, '::before', true) + name + generatedText(element, '::after', true)
@@ -41,7 +41,7 @@ function partName(element, naming) {
   if (element === naming.target && !naming.referred) return ' ';
   if (/^(script|style|template|noscript|title|desc)$/.test(element.localName)) return '';
   if (element.localName === 'br') return ' ';
-  const style = getComputedStyle(element);
+  const style = styleOf(element);
   const { display, visibility } = style;
   if (
     naming.seenOnly &&

@@ -1,6 +1,7 @@
 // Turns what a scan saw into the nodes that are worth a line.
 import { listening } from './bridge.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
+import { LABELLED } from './kinds.js';
 import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor, takesText, wordSet } from './roles.js';
@@ -152,11 +153,13 @@ function pressableItems(seen) {
  * @returns {Item}
  */
 function controlItem(seen) {
-  if (seen.worded && seen.role === 'link')
-    return { seen, role: 'link', name: tidy(seen.element.textContent), acts: true, children: [] };
-  const name = controlName(seen.element, seen.role);
-  const inner = segmentsOf(seen.element).length ? controlsIn(outline(seen.children)) : outline(seen.children);
-  const holdsText = FIELD_ROLES.has(seen.role) || isEditor(seen.element);
+  const { element, role } = seen;
+  const isPlainLink = seen.worded && role === 'link' && element.localName === 'a' && !element.matches(LABELLED);
+  const words = isPlainLink && tidy(element.textContent);
+  if (words) return { seen, role, name: words, acts: true, children: [] };
+  const name = controlName(element, role);
+  const inner = segmentsOf(element).length ? controlsIn(outline(seen.children)) : outline(seen.children);
+  const holdsText = FIELD_ROLES.has(role) || isEditor(element);
   /** @type {(item: Item) => Item[]} */
   const unsaid = (item) => {
     if (item.acts && item.role !== 'clickable') return [item];
@@ -166,7 +169,7 @@ function controlItem(seen) {
     const adds = isText(item) && name && (item.name.startsWith(name) || item.name.endsWith(name));
     return [adds ? { ...item, name: item.name.replace(name, '').trim() } : item];
   };
-  return { seen, role: seen.role, name, acts: true, children: holdsText ? inner : inner.flatMap(unsaid) };
+  return { seen, role, name, acts: true, children: holdsText ? inner : inner.flatMap(unsaid) };
 }
 
 /**
@@ -177,9 +180,7 @@ function controlItem(seen) {
 function itemsOf(seen, chosen) {
   const { element, role } = seen;
   /** @type {(name: string, children: Item[], acts?: boolean) => Item[]} */
-  const item = (name, children, acts = Boolean(seen.pressable || seen.scrolls)) => [
-    { seen, role, name, acts, children },
-  ];
+  const item = (name, children, acts = seen.pressable || seen.scrolls) => [{ seen, role, name, acts, children }];
   if (role === 'text') {
     const text = textOf(seen);
     return text ? item(lineStart(seen) + text, []) : [];

@@ -1,6 +1,6 @@
 // Whether something that has a place on the screen can be seen there.
 import { isSolidImage } from './pixels.js';
-import { boxOf, centreOf, climb, elementsOf, heightOf, holds, overlap, scopeOf, widthOf } from './dom.js';
+import { boxOf, climb, elementsOf, heightOf, holds, overlap, widthOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -41,7 +41,8 @@ export function rgba(colour) {
  * @param {number[]} top
  * @param {number[]} under
  */
-export const blend = (top, under) => [0, 1, 2].map((i) => top[i] * top[3] + under[i] * (1 - top[3])).concat(1);
+export const blend = (top, under) =>
+  top[3] === 1 ? top : [0, 1, 2].map((i) => top[i] * top[3] + under[i] * (1 - top[3])).concat(1);
 
 /** @param {CSSStyleDeclaration} style */
 export function opacityOf(style) {
@@ -133,99 +134,6 @@ export function cutOut(style, box, outOfFlow) {
 }
 
 /**
- * Something positioned that may lie over other things.
- * @typedef {object} Cover
- * @property {Element} element
- * @property {Box} box
- * @property {boolean} opaque
- * @property {Map<Element | null, boolean>} above Whether it lies above each layer asked about so far.
- */
-
-/**
- * For what no hit test finds, being out of view or deaf to the pointer: something positioned is
- * painted over plain content, unless either has been given a place of its own in the order.
- * @param {Element} cover
- * @param {Element} element
- */
-function plainlyAbove(cover, element) {
-  /** @param {Element} at */
-  const stacks = (at) => {
-    const { zIndex, opacity, filter, isolation, willChange, contain } = getComputedStyle(at);
-    return `${zIndex} ${opacity} ${filter} ${isolation} ${willChange} ${contain}` !== 'auto 1 none auto auto none';
-  };
-  const sinks = (/** @type {Element} */ at) => Number(getComputedStyle(at).zIndex) < 0;
-  return (
-    !climb(cover, sinks) &&
-    climb(element, (at) => holds(at, cover) || stacks(at)) === climb(element, (at) => holds(at, cover))
-  );
-}
-
-/**
- * @param {Cover} cover
- * @param {Element} element
- * @param {Element | null} layer The nearest positioned ancestor, which settles the order for all that it holds.
- * @param {Box} box
- */
-function liesAbove(cover, element, layer, box) {
-  let above = cover.above.get(layer);
-  if (above === false || holds(cover.element, element)) return false;
-  if (above === undefined) {
-    const { x, y } = centreOf(box);
-    const stack = scopeOf(cover.element).elementsFromPoint(x, y);
-    const [over, under] = [stack.indexOf(cover.element), stack.findIndex((at) => holds(at, element))];
-    above = over < 0 ? cover.opaque && !layer && plainlyAbove(cover.element, element) : under < 0 || over < under;
-    if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
-      above = getComputedStyle(element).pointerEvents !== 'none' || !layer;
-    }
-    cover.above.set(layer, above);
-  }
-  return above;
-}
-
-/**
- * Whether something with a negative `z-index` has gone behind a background, its own parent's included.
- * @param {Element} element
- * @param {Box} box
- */
-export function isSunk(element, box) {
-  const { x, y } = centreOf(box);
-  const stack = scopeOf(element).elementsFromPoint(x, y);
-  const over = stack.slice(0, Math.max(0, stack.indexOf(element)));
-  // The background of the root and the body is the canvas's, and lies behind everything.
-  return over.some(
-    (at) =>
-      at !== document.body && at !== document.documentElement && rgba(getComputedStyle(at).backgroundColor)[3] === 1,
-  );
-}
-
-/** @type {(cover: Cover, inner: Box) => boolean} */
-export const liesAround = ({ box }, inner) =>
-  box.left <= inner.left + 2 &&
-  box.top <= inner.top + 2 &&
-  box.right >= inner.right - 2 &&
-  box.bottom >= inner.bottom - 2;
-
-/**
- * @param {Cover[]} covers Those that lie around `box`.
- * @param {Element} element
- * @param {Element | null} layer
- * @param {Box} box
- * @returns {'buried' | 'hidden' | 'veiled' | undefined} Veiled things show through, and cannot be reached.
- *   Hidden ones come out when the page scrolls or a sheet is closed.
- */
-export function coverage(covers, element, layer, box) {
-  /** @type {'veiled' | undefined} */
-  let veiled;
-  for (const cover of covers) {
-    if (!liesAbove(cover, element, layer, box)) continue;
-    if (cover.opaque)
-      return climb(cover.element, (at) => /fixed|sticky/.test(getComputedStyle(at).position)) ? 'hidden' : 'buried';
-    veiled = 'veiled';
-  }
-  return veiled;
-}
-
-/**
  * Whether an element without text is more than empty space.
  * @param {Element} element
  * @returns {boolean}
@@ -251,9 +159,10 @@ export const hasInk = (style) => !TINY.test(style.fontSize) && rgba(style.color)
  * Whether nothing shows through the element's own background.
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
+ * @param {number[]} fill Its background colour.
  */
-export const isOpaque = (element, style) =>
-  rgba(style.backgroundColor)[3] > 0.95 ||
+export const isOpaque = (element, style, fill) =>
+  fill[3] > 0.95 ||
   (element instanceof HTMLImageElement && /^(fill|cover)$/.test(style.objectFit) && isSolidImage(element)) ||
   (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
     style.backgroundSize === 'auto' &&

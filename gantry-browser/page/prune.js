@@ -1,6 +1,6 @@
 // What makes a view quick on a long page: not visiting what lies outside it.
 import { boxOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
-import { hasMoreElementsThan, sheets } from './styles.js';
+import { hasMoreElementsThan, sheets, styleOf } from './styles.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -18,7 +18,7 @@ const CUSTOM_CHILDREN = new XPathEvaluator().createExpression('*[contains(name()
  */
 function flowBoxOf(node) {
   if (!node || isShadowedForm(node)) return undefined;
-  const { display, position, float, transform, top } = getComputedStyle(node);
+  const { display, position, float, transform, top } = styleOf(node);
   const unmoved =
     (position === 'static' || (position === 'relative' && top === '0px')) && float === 'none' && transform === 'none';
   return unmoved && /^(block|flex|grid|list-item|table|table-row)$/.test(display) && node.checkVisibility()
@@ -99,13 +99,13 @@ export class Pruner {
   /**
    * The children of a long run of blocks, without those far from the view, which stay unmeasured.
    * @param {Element} element
-   * @param {CSSStyleDeclaration} style
+   * @param {{style: CSSStyleDeclaration, display: string}} part
    * @param {{shadowed: boolean}} setting
    * @returns {Node[] | undefined} Nothing for any other element.
    */
-  childrenToVisit(element, style, { shadowed }) {
-    const count = element.childElementCount;
-    if (!(count >= WORTH_BISECTING) || shadowed || !/^(block|table-row-group)$/.test(style.display)) return undefined;
+  childrenToVisit(element, { style, display }, { shadowed }) {
+    const count = display === 'block' || display === 'table-row-group' ? element.childElementCount : 0;
+    if (!(count >= WORTH_BISECTING) || shadowed) return undefined;
     const strays = style.columnCount === 'auto' && style.columnWidth === 'auto' && this.strays();
     if (!strays) return undefined;
     const { children } = element;
@@ -119,10 +119,8 @@ export class Pruner {
       let [low, high] = [0, count];
       while (low < high) {
         const middle = (low + high) >> 1;
-        const box = [0, 1, 2, 3].reduce(
-          (found, step) => found ?? flowBoxOf(children[middle + step * safeSide]),
-          /** @type {Box | undefined} */ (undefined),
-        );
+        let box;
+        for (let step = 0; step < 4 && !box; step++) box = flowBoxOf(children[middle + step * safeSide]);
         if (box ? isPast(box) : safeSide > 0) high = middle;
         else low = middle + 1;
       }

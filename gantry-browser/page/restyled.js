@@ -1,5 +1,5 @@
 // Checkboxes, file inputs and the like, which pages hide and draw themselves.
-import { areaOf, boxOf, focused, labelsOf, overlap, roomy } from './dom.js';
+import { areaOf, boxOf, focused, labelsOf, roomy } from './dom.js';
 import { cutOut } from './paint.js';
 import { standInFor } from './roles.js';
 
@@ -29,17 +29,6 @@ export function standsBehindDrawing(element) {
   if (!isRestyled(element)) return element === focused() && element.matches('input, textarea');
   const labels = labelsOf(element);
   return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
-}
-
-/**
- * Whether a cover is only the drawing of the control beneath it.
- * @param {import('./paint.js').Cover} cover
- * @param {import('./scan.js').Seen} control
- * @param {(cover: import('./paint.js').Cover) => boolean} isOwn
- */
-export function isDecoration(cover, control, isOwn) {
-  if (areaOf(cover.box) > areaOf(control.box) * 16 || !roomy(overlap(cover.box, control.box))) return false;
-  return isOwn(cover) || (isRestyled(control.element) && cover.element.parentElement === control.element.parentElement);
 }
 
 /**

@@ -39,43 +39,62 @@ const INPUT_ROLES = {
   week: 'datetime',
 };
 
-const TAG_ROLES = new Map([
-  ...['h1', 'h2', 'h3', 'h4', 'h5', 'h6'].map((tag) => /** @type {[string, string]} */ ([tag, 'heading'])),
-  ...Object.entries({
-    button: 'button',
-    canvas: 'canvas',
-    dialog: 'dialog',
-    embed: 'embed',
-    frame: 'frame',
-    iframe: 'frame',
-    img: 'img',
-    li: 'listitem',
-    meter: 'meter',
-    object: 'embed',
-    option: 'option',
-    progress: 'progressbar',
-    td: 'cell',
-    textarea: 'textbox',
-    th: 'cell',
-    tr: 'row',
-    video: 'video',
-    audio: 'audio',
-  }),
-]);
+const FIXED_ROLES = {
+  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((level) => [`h${level}`, 'heading'])),
+  audio: 'audio',
+  button: 'button',
+  canvas: 'canvas',
+  dialog: 'dialog',
+  embed: 'embed',
+  frame: 'frame',
+  iframe: 'frame',
+  img: 'img',
+  li: 'listitem',
+  meter: 'meter',
+  option: 'option',
+  progress: 'progressbar',
+  td: 'cell',
+  textarea: 'textbox',
+  th: 'cell',
+  tr: 'row',
+  video: 'video',
+};
+
+/** @param {Element} link */
+const linkRole = (link) =>
+  link.hasAttribute('href') || link.hasAttribute('xlink:href') || link.hasAttribute('onclick') || listening.has(link)
+    ? 'link'
+    : '';
 
 /** @param {Element} element */
-function nativeRole(element) {
-  const tag = element.localName;
-  if (tag === 'a' || tag === 'area') {
-    return ['href', 'xlink:href', 'onclick'].some((name) => element.hasAttribute(name)) || listening.has(element)
-      ? 'link'
-      : '';
-  }
-  if (tag === 'summary') return element.parentElement?.localName === 'details' ? 'button' : '';
-  if (element instanceof HTMLInputElement) return element.list ? 'combobox' : (INPUT_ROLES[element.type] ?? 'textbox');
-  if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? 'listbox' : 'combobox';
-  if (element instanceof HTMLObjectElement && element.contentWindow) return 'frame';
-  return TAG_ROLES.get(tag) ?? (isEditor(element) ? 'textbox' : '');
+const editorRole = (element) => (isEditor(element) ? 'textbox' : '');
+
+/** @type {Record<string, (element: any) => string>} */
+const VARYING_ROLES = {
+  a: linkRole,
+  area: linkRole,
+  body: editorRole,
+  input: (input) => (input.list ? 'combobox' : (INPUT_ROLES[input.type] ?? 'textbox')),
+  object: (object) => (object.contentWindow ? 'frame' : 'embed'),
+  select: (select) => (select.multiple || select.size > 1 ? 'listbox' : 'combobox'),
+  summary: (summary) => (summary.parentElement?.localName === 'details' ? 'button' : ''),
+};
+
+const TAG_ROLES = new Map(
+  /** @type {[string, string | typeof linkRole][]} */ (Object.entries({ ...FIXED_ROLES, ...VARYING_ROLES })),
+);
+
+/** An element without these has the role of its tag. */
+export const ROLE_ATTRIBUTES = '[role], [contenteditable]';
+
+/**
+ * @param {Element} element
+ * @param {string} tag
+ * @returns {string | undefined}
+ */
+export function roleOfTag(element, tag) {
+  const role = TAG_ROLES.get(tag);
+  return typeof role === 'function' ? role(element) : role;
 }
 
 /**
@@ -92,7 +111,7 @@ export const isEditor = (element) =>
  * @returns {string} The empty string for an element whose role does not matter here.
  */
 export function roleOf(element) {
-  const native = nativeRole(element);
+  const native = roleOfTag(element, element.localName) ?? editorRole(element);
   const declared = element.getAttribute('role');
   if (!declared || native === 'frame' || native === 'canvas') return native;
   if (declared === 'spinbutton' && isSegment(element)) return '';

@@ -1,6 +1,6 @@
 // The text around a target that says which of several look-alikes it is, and whether that still holds.
-import { childrenOf, climb, isShadowedForm, nextOf, parentOf, rootOf } from './dom.js';
-import { isEditor } from './roles.js';
+import { childrenOf, climb, isElement, isShadowedForm, isTextNode, nextOf, parentOf, rootOf } from './dom.js';
+import { isEditor, wordSet } from './roles.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
 
@@ -20,6 +20,7 @@ const ROW = 'tr, li, article, [role=row], [role=listitem], [role=article]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
 const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
+const WITHOUT_TEXTS = wordSet('script style select textarea');
 const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=alert], [role=timer], [aria-live], output';
 
 /**
@@ -27,24 +28,22 @@ const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=ale
  * @param {string[]} texts
  */
 function collectTexts(node, texts) {
-  if (node instanceof Text) {
+  if (isTextNode(node)) {
     const text = tidy(node.data.slice(0, 300));
     if (text) texts.push(text);
-  } else if (node instanceof HTMLInputElement) {
+  }
+  if (!isElement(node) || isShadowedForm(node)) return texts;
+  const tag = node.localName;
+  if (tag === 'input' && node instanceof HTMLInputElement) {
     if (node.value && /^(text|email|url|tel|submit|button)$/.test(node.type) && !isPassword(node))
       texts.push(node.value);
-  } else if (node instanceof HTMLImageElement) {
+  } else if (tag === 'img' && node instanceof HTMLImageElement) {
     if (node.alt) texts.push(node.alt);
-  } else if (
-    node instanceof Element &&
-    !isShadowedForm(node) &&
-    !/^(script|style|select|textarea)$/.test(node.localName)
-  ) {
-    const plain = !rootOf(node) && node.localName !== 'slot';
-    if (plain)
-      for (let child = node.firstChild; child && texts.length < MOST_TEXTS; child = nextOf(child))
-        collectTexts(child, texts);
-    else for (const child of childrenOf(node)) if (texts.length < MOST_TEXTS) collectTexts(child, texts);
+  } else if (tag === 'slot' || rootOf(node)) {
+    for (const child of childrenOf(node)) if (texts.length < MOST_TEXTS) collectTexts(child, texts);
+  } else if (!WITHOUT_TEXTS.has(tag)) {
+    let child = /** @type {Node | null} */ (node.firstChild);
+    for (; child && texts.length < MOST_TEXTS; child = nextOf(child)) collectTexts(child, texts);
   }
   return texts;
 }

@@ -1,30 +1,19 @@
 // Walks the rendered tree and keeps what a person can see: in the viewport, or anywhere that
 // scrolling reaches. Observing, finding and reading all start from this one walk.
-import { numberOf } from './numbers.js';
 import { areasOf, boxOfArea } from './areas.js';
-import { RowSpans } from './spans.js';
-import { Lettering, textBox } from './lettering.js';
-import { suspect } from './closed.js';
 import { listening } from './bridge.js';
-import { areaOf, boxOf, childrenOf, holds, labelsOf, overlap, roomy, rootOf, viewportBox } from './dom.js';
+import { suspect } from './closed.js';
+import { Covers } from './covers.js';
+import { boxOf, childrenOf, isElement, isTextNode, overlap, roomy, rootOf, viewportBox } from './dom.js';
+import { isMarked, keptRoleOf, pointerRoleOf } from './kinds.js';
 import { confine, isPageLocked, reachOf } from './layout.js';
-import {
-  FAINTEST,
-  blend,
-  coverage,
-  cutOut,
-  drawsSomething,
-  hasInk,
-  isOpaque,
-  isSunk,
-  legible,
-  liesAround,
-  opacityOf,
-  rgba,
-} from './paint.js';
+import { Lettering, textBox } from './lettering.js';
+import { numberOf } from './numbers.js';
+import { FAINTEST, blend, cutOut, drawsSomething, hasInk, isOpaque, legible, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
-import { drawingOf, isDecoration, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
-import { CONTROL_ROLES, roleOf, wordSet } from './roles.js';
+import { drawingOf, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
+import { CONTROL_ROLES, roleOf, roleOfTag, wordSet } from './roles.js';
+import { RowSpans } from './spans.js';
 import { generatedText, mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
@@ -41,12 +30,12 @@ import { secretIn } from './values.js';
  * @property {string} text
  * @property {number} run Pieces of text with the same number flow together.
  * @property {Element} [face] The label that is drawn in place of a hidden control.
- * @property {boolean} [preformatted]
- * @property {boolean} [pressable] It reacts to the pointer without being a control.
- * @property {boolean} [scrolls]
- * @property {boolean} [covered]
- * @property {boolean} [numbers] It is a list item's number.
- * @property {boolean} [worded] A link whose name can only be its text, all of which shows.
+ * @property {boolean} preformatted
+ * @property {boolean} pressable It reacts to the pointer without being a control.
+ * @property {boolean} scrolls
+ * @property {boolean} covered
+ * @property {boolean} numbers It is a list item's number.
+ * @property {boolean} worded All that it holds is words in inline wrappers, and they all show.
  */
 
 /**
@@ -62,20 +51,36 @@ import { secretIn } from './values.js';
  * @property {boolean} afloat Inside something out of the flow that has no background of its own.
  * @property {boolean} flipped Its back is turned to the viewer.
  * @property {string} cursor
+ * @property {boolean} inLink
  * @property {Seen[]} out
+ */
+
+/**
+ * What has been read of one element.
+ * @typedef {object} Part
+ * @property {Element} element
+ * @property {string} tag
+ * @property {string} role
+ * @property {CSSStyleDeclaration} style
+ * @property {string} display
+ * @property {string} position
+ * @property {Box} box
+ * @property {Box} shown What its ancestors and its own clip leave of `box`.
+ * @property {boolean} visible
+ * @property {boolean} showing It is visible, and has room.
+ * @property {boolean} marked
+ * @property {boolean} scrolls
  */
 
 const NEVER_DRAWN = wordSet('script style head template noscript link meta title desc defs datalist');
 const SEALED = wordSet('input textarea option iframe frame canvas img video audio embed progress meter');
-const KEPT_ROLES = wordSet(
-  'heading img row listitem cell gridcell columnheader rowheader dialog alertdialog alert menu progressbar meter ' +
-    'frame canvas embed video audio',
-);
-const INLINE_LISTENERS = '[onclick], [ondblclick], [onmousedown], [onmouseup], [onpointerdown]';
-/** Most elements are wrappers with none of these attributes, which one question settles. */
-const MARKED = `${INLINE_LISTENERS}, [role], [contenteditable], [draggable], [tabindex], [title], [aria-label], [aria-labelledby], [aria-hidden]`;
-const WRAPPERS = wordSet('div span p code pre b i em strong small sup ul ol dl dt dd section nav main tbody');
-const GRIPS = /^(?:grab|move|\w+-resize)$/;
+const WRAPPERS = wordSet('span code b i em strong small sup');
+
+/** @param {string} position */
+const isOutOfFlow = (position) => position === 'absolute' || position === 'fixed';
+
+/** @param {string} display */
+const isInline = (display) => display === 'inline' || display === 'contents';
 
 /**
  * Whether a control that shows no text has nothing but that text to be seen by.
@@ -83,32 +88,33 @@ const GRIPS = /^(?:grab|move|\w+-resize)$/;
  */
 const isUnseenLink = ({ element, role }) =>
   (role === 'link' || role === 'button') &&
-  childrenOf(element).some((child) => child instanceof Text && child.data.trim()) &&
+  childrenOf(element).some((child) => isTextNode(child) && child.data.trim()) &&
   !drawsSomething(element);
+
+/**
+ * @param {Element} element
+ * @param {Box} clip
+ */
+const hasDrawnChild = (element, clip) => [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
+
+/** @param {Part} part */
+const isInPlainSight = ({ element, box, shown }) => shown === box && roomy(box) && !('ownerSVGElement' in element);
 
 class Scan {
   /**
    * @param {Box | null} view
-   * @param {import('./sieve.js').WordSieve} [sieve]
+   * @param {import('./sieve.js').Sieve} [sieve]
    */
   constructor(view, sieve) {
     this.whole = !view;
     this.view = view ?? viewportBox();
-    this.pruner = view ? new Pruner(view) : sieve;
-    /** Counts all that is more than plain words in inline wrappers, or shows less. */
-    this.unusual = 0;
+    this.pruner = view && new Pruner(view);
+    this.chooser = this.pruner ?? sieve;
     this.spans = new RowSpans();
+    this.covers = new Covers(this.whole);
     this.run = 0;
-    /** Whether anything may lie over anything else. */
-    this.layered = false;
-    /** @type {import('./paint.js').Cover[]} */
-    this.covers = [];
-    /** @type {Set<Element | null>} */
-    this.sunkLayers = new Set();
     /** @type {Set<Element>} */
     this.controls = new Set();
-    /** @type {Element | undefined} */
-    this.modal = undefined;
   }
 
   /**
@@ -140,125 +146,143 @@ class Scan {
   }
 
   /**
+   * Reads an element, and goes into it unless nothing of it can show.
    * @param {Element} element
    * @param {Setting} outer
+   * @returns {boolean | undefined} Whether it is an inline wrapper of words that all show.
    */
   element(element, outer) {
     const tag = element.localName;
-    this.unusual++;
     if (NEVER_DRAWN.has(tag)) return;
     if (tag === 'br') return void this.run++;
     const box = boxOf(element);
     if (this.pruner?.isOutOfSight(element, box, outer)) return void this.run++;
     const style = this.whole ? getComputedStyle(element) : styleOf(element);
-    const { display, position } = style;
+    const { display } = style;
     const boxless = display === 'contents';
     if (display === 'none' || (!boxless && !roomy(box) && !element.checkVisibility())) return;
 
-    const outOfFlow = position === 'absolute' || position === 'fixed';
+    const { position } = style;
+    const outOfFlow = isOutOfFlow(position);
     const onTop = outOfFlow && element.matches(':modal, :popover-open');
-    if (onTop && element.matches(':modal')) this.modal = element;
+    if (onTop && element.matches(':modal')) this.covers.modal = element;
     const base = onTop ? this.rootSetting(outer.out) : outer;
     const opacity = base.opacity * opacityOf(style);
     const inherited = !outOfFlow ? base.clip : position === 'fixed' ? base.fixedClip : base.absoluteClip;
     const cut = boxless ? undefined : cutOut(style, box, outOfFlow);
     const clip = cut ? overlap(inherited, cut) : inherited;
     const shown = overlap(box, clip);
+    const hasRoom = roomy(shown);
     const visible = style.visibility === 'visible';
-    const marked = element.hasAttributes() && element.matches(MARKED);
-    const wraps = !marked && WRAPPERS.has(tag);
-    const role = wraps ? '' : roleOf(element);
+    const marked = isMarked(element);
+    const role = marked ? roleOf(element) : (roleOfTag(element, tag) ?? '');
     if (opacity < FAINTEST) {
-      const drawnByPage = base.opacity >= FAINTEST && visible && roomy(shown) && standsBehindDrawing(element);
+      const drawnByPage = base.opacity >= FAINTEST && visible && hasRoom && standsBehindDrawing(element);
       if (drawnByPage) this.control(element, role, shown, outer);
       return;
     }
+    const drawing = !hasRoom && visible && drawingOf(element);
+    const drawn = drawing && overlap(boxOf(drawing), inherited);
+    if (drawn && roomy(drawn)) return void this.control(element, role, drawn, outer);
 
-    const drawing = !roomy(shown) && visible && drawingOf(element);
-    if (drawing && roomy(overlap(boxOf(drawing), inherited)))
-      return void this.control(element, role, overlap(boxOf(drawing), inherited), outer);
-
-    const inline = display === 'inline' || boxless;
     /** @type {Setting} */
-    const setting = { ...base, clip, opacity, layer: position === 'static' ? base.layer : element };
+    const setting = { ...base };
+    setting.clip = clip;
+    setting.opacity = opacity;
     setting.shadowed = outer.shadowed;
+    if (position !== 'static') setting.layer = element;
     if (cut) setting.absoluteClip = setting.fixedClip = clip;
-    const scrolls = !inline && confine(element, style, box, setting, this.whole);
+    const scrolls = !isInline(display) && confine(element, style, box, setting, this.whole);
     if (setting.flipped && style.backfaceVisibility === 'hidden') return;
-    const fill = rgba(style.backgroundColor);
-    if (fill[3] > 0) setting.backdrop = blend(fill, base.backdrop);
-    if (setting.layer === element && Number(style.zIndex) < 0) this.sunkLayers.add(element);
-    suspect(element, tag, inline);
-
-    const breaks = !inline && (display === 'block' || !/^inline|^ruby|math$/.test(display));
-    if (breaks) this.run++;
-    else if (!inline && outer.out.at(-1)?.role === 'text') this.space(outer);
     // What holds only floats, or things out of the flow, has no size of its own.
     const showing =
       visible &&
-      (roomy(shown) ||
+      (hasRoom ||
         ((CONTROL_ROLES.has(role) || listening.has(element)) && !roomy(box) && element.childElementCount > 0));
-    if (outOfFlow) setting.afloat = true;
-    // A sheet is often a see-through positioned wrapper around a plain opaque block.
-    if (
-      showing &&
-      (position !== 'static' || (!inline && fill[3] > 0.95 && (setting.afloat || style.zIndex !== 'auto')))
-    ) {
-      this.layered = true;
-      const opaque = opacity > 0.95 && isOpaque(element, style);
-      if (opaque) setting.afloat = false;
-      if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none')) {
-        this.covers.push({ element, box: shown, opaque, above: new Map() });
-      }
-    }
-    const seen = showing ? this.classify(element, role, style, shown, { scrolls, marked }, setting) : undefined;
-    if (wraps && display === 'inline' && showing && !seen) this.unusual--;
-    const usual = this.unusual;
-    if (seen) setting.out = seen.children;
-    if (tag === 'img' && showing) this.areas(element, box, shown, setting);
-    const number =
-      display === 'list-item' && seen?.role === 'listitem' && box.top > clip.top - 8 && numberOf(element, style);
-    if (number && hasInk(style)) {
-      this.add(element, 'text', shown, setting, number).numbers = true;
-      this.run++;
-    }
-    const closed = tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame';
-    if (!closed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden')) {
-      // The only text of an inline element in plain sight has that element's box, and need not be measured.
-      const hugs =
-        display === 'inline' && areaOf(shown) === areaOf(box) && roomy(box) && element instanceof HTMLElement;
-      this.content(element, tag, style, setting, {
-        visible,
-        shown: showing ? shown : undefined,
-        hugged: hugs ? box : undefined,
-      });
-      if (seen && tag === 'a') seen.worded = !marked && this.unusual === usual && seen.children.length > 0;
-    }
-    if (seen && !seen.children.length && (roomy(shown) ? isUnseenLink(seen) : !this.hasDrawnChild(element, clip)))
-      outer.out.pop();
-    if (breaks) this.run++;
+    const part = { element, tag, role, style, display, position, box, shown, visible, showing, marked, scrolls };
+    this.background(part, setting);
+    return this.enter(part, clip, setting);
   }
 
   /**
-   * @param {Element} image
-   * @param {Box} box
-   * @param {Box} shown
+   * Notes what the element puts behind its content, and over other things.
+   * @param {Part} part
    * @param {Setting} setting
    */
-  areas(image, box, shown, setting) {
-    for (const area of areasOf(image)) {
-      const part = overlap(boxOfArea(area, box), shown);
-      const seen = roomy(part) && this.control(area, 'link', part, setting);
-      if (seen) seen.face = image;
-    }
+  background({ element, style, display, position, shown, showing }, setting) {
+    const fill = rgba(style.backgroundColor);
+    const outOfFlow = isOutOfFlow(position);
+    if (fill[3] > 0) setting.backdrop = blend(fill, setting.backdrop);
+    if (setting.layer === element && Number(style.zIndex) < 0) this.covers.sunkLayers.add(element);
+    if (outOfFlow) setting.afloat = true;
+    // A sheet is often a see-through positioned wrapper around a plain opaque block.
+    const isSheet = fill[3] > 0.95 && !isInline(display) && (setting.afloat || style.zIndex !== 'auto');
+    if (!showing || (position === 'static' && !isSheet)) return;
+    this.covers.layered = true;
+    const opaque = setting.opacity > 0.95 && isOpaque(element, style, fill);
+    if (opaque) setting.afloat = false;
+    if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none'))
+      this.covers.list.push({ element, box: shown, opaque, above: new Map() });
   }
 
   /**
-   * @param {Element} element
-   * @param {Box} clip
+   * Records an element and its content.
+   * @param {Part} part
+   * @param {Box} clip What clips the element itself.
+   * @param {Setting} setting
+   * @returns {boolean} As `element` does.
    */
-  hasDrawnChild(element, clip) {
-    return [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
+  enter(part, clip, setting) {
+    const { element, tag, role, style, display, shown, showing } = part;
+    const inline = isInline(display);
+    const siblings = setting.out;
+    suspect(element, tag, inline);
+    const breaks = !inline && (display === 'block' || !/^inline|^ruby|math$/.test(display));
+    if (breaks) this.run++;
+    else if (!inline && siblings.at(-1)?.role === 'text') this.space(setting);
+
+    const seen = showing ? this.record(part, setting) : undefined;
+    if (seen) setting.out = seen.children;
+    if (tag === 'img' && showing) this.areas(part, setting);
+    if (display === 'list-item' && seen?.role === 'listitem' && part.box.top > clip.top - 8) this.number(part, setting);
+    const sealed = role && (tag === 'select' ? role === 'combobox' : SEALED.has(tag) || role === 'frame');
+    const open = !sealed && !secretIn(element) && (inline || style.contentVisibility !== 'hidden');
+    const worded = open && this.content(part, setting);
+    if (seen?.children.length) seen.worded = worded;
+    else if (seen && (roomy(shown) ? isUnseenLink(seen) : !hasDrawnChild(element, clip))) siblings.pop();
+    if (breaks) this.run++;
+    return worded && !seen && showing && display === 'inline' && !part.marked && WRAPPERS.has(tag);
+  }
+
+  /**
+   * Records the element if it is more than a wrapper.
+   * @param {Part} part
+   * @param {Setting} setting
+   */
+  record(part, setting) {
+    const { element, role, shown } = part;
+    // The parts of a link are the link, whatever the cursor over them.
+    setting.inLink ||= role === 'link';
+    const cursor = setting.inLink ? setting.cursor : part.style.cursor;
+    const ownCursor = cursor === setting.cursor ? '' : cursor;
+    setting.cursor = cursor;
+    const labelled = part.tag === 'label' && /** @type {HTMLLabelElement} */ (element).control;
+    if (labelled) {
+      const hidden =
+        isRestyled(labelled) && !showsItself(labelled) && this.control(labelled, roleOf(labelled), shown, setting);
+      if (hidden) hidden.face = element;
+      return undefined;
+    }
+    let seen;
+    if (role && CONTROL_ROLES.has(role)) seen = this.control(element, role, shown, setting);
+    else {
+      const pointerRole = pointerRoleOf(part, ownCursor, this.view);
+      const kept = keptRoleOf(part, pointerRole, this.whole);
+      seen = kept ? this.add(element, kept, shown, setting) : undefined;
+      if (seen) seen.pressable = pointerRole !== undefined;
+    }
+    if (seen) seen.scrolls = part.scrolls;
+    return seen;
   }
 
   /**
@@ -274,88 +298,65 @@ class Scan {
   }
 
   /**
-   * Records the element if it is more than a wrapper.
-   * @param {Element} element
-   * @param {string} role
-   * @param {CSSStyleDeclaration} style
-   * @param {Box} box
-   * @param {{scrolls: boolean, marked: boolean}} traits
+   * @param {Part} image
    * @param {Setting} setting
    */
-  classify(element, role, style, box, { scrolls, marked }, setting) {
-    // The parts of a link are the link, whatever the cursor over them.
-    const cursor = role === 'link' || setting.cursor === 'link' ? 'link' : style.cursor;
-    const ownCursor = cursor === setting.cursor ? '' : cursor;
-    setting.cursor = cursor;
-    const labelled = element instanceof HTMLLabelElement && element.control;
-    if (labelled) {
-      const hidden =
-        isRestyled(labelled) && !showsItself(labelled) && this.control(labelled, roleOf(labelled), box, setting);
-      if (hidden) hidden.face = element;
-      return undefined;
+  areas({ element, box, shown }, setting) {
+    for (const area of areasOf(element)) {
+      const shape = overlap(boxOfArea(area, box), shown);
+      const seen = roomy(shape) && this.control(area, 'link', shape, setting);
+      if (seen) seen.face = element;
     }
-    let seen;
-    if (CONTROL_ROLES.has(role)) seen = this.control(element, role, box, setting);
-    else {
-      const draggable =
-        (marked && element.getAttribute('draggable') === 'true') || (ownCursor && GRIPS.test(ownCursor));
-      const reacts =
-        listening.has(element) ||
-        (marked && (element.matches(INLINE_LISTENERS) || element.getAttribute('tabindex') === '0'));
-      const pressable =
-        draggable ||
-        ownCursor === 'pointer' ||
-        (reacts &&
-          !scrolls &&
-          element !== document.body &&
-          element !== document.documentElement &&
-          areaOf(box) < areaOf(this.view) / 2);
-      const named = marked && element.matches(`[aria-label], [aria-labelledby]${this.whole ? ', [title]' : ''}`);
-      if (KEPT_ROLES.has(role)) seen = this.add(element, role, box, setting);
-      else if (pressable) seen = this.add(element, draggable ? 'draggable' : 'clickable', box, setting);
-      else if (scrolls) seen = this.add(element, 'scrollable', box, setting);
-      else if (named) seen = this.add(element, 'generic', box, setting);
-      if (seen) seen.pressable = pressable;
-    }
-    if (seen) seen.scrolls = scrolls;
-    return seen;
   }
 
   /**
-   * @param {Element} element
-   * @param {string} tag
-   * @param {CSSStyleDeclaration} style
+   * @param {Part} item
    * @param {Setting} setting
-   * @param {{visible: boolean, shown?: Box, hugged?: Box}} own `hugged` is the box of an inline element in plain sight.
    */
-  content(element, tag, style, setting, { visible, shown, hugged }) {
+  number({ element, style, shown }, setting) {
+    const number = numberOf(element, style);
+    if (!number || !hasInk(style)) return;
+    this.add(element, 'text', shown, setting, number).numbers = true;
+    this.run++;
+  }
+
+  /**
+   * @param {Part} part
+   * @param {Setting} setting
+   * @returns {boolean} Whether it is only words, bare or in inline wrappers, and they all show.
+   */
+  content(part, setting) {
+    const { element, tag, style, display, box, shown } = part;
     const folded = tag === 'details' && !element.hasAttribute('open');
-    const generates = shown && mayGenerate(element, setting.shadowed || tag.includes('-'));
+    const generates = part.showing && mayGenerate(element, setting.shadowed || tag.includes('-'));
     if (generates) this.generated(element, '::before', shown, setting);
     const root = rootOf(element);
     const chosen =
-      tag === 'tr' ? this.spans.cellsOf(element) : !root && this.pruner?.childrenToVisit(element, style, setting);
+      tag === 'tr' ? this.spans.cellsOf(element) : !root && this.chooser?.childrenToVisit(element, part, setting);
     const children = chosen || childrenOf(element, root);
     if (root || tag === 'slot') setting.shadowed = children[0]?.getRootNode() !== document;
-    if (generates || root) this.unusual++;
+    let worded = !generates && !root;
     /** @type {Lettering | undefined} */
     let lettering;
     for (let i = 0; i < children.length; i++) {
       const child = children[i];
-      if (child instanceof Element) {
-        if (!folded || child.localName === 'summary') this.element(child, setting);
-      } else if (child instanceof Text && !folded) {
+      if (isElement(child)) {
+        if (!folded || child.localName === 'summary') worded = this.element(child, setting) === true && worded;
+      } else if (isTextNode(child) && !folded) {
         const { data } = child;
         if (!/\S/.test(data)) this.space(setting, data);
-        else if (visible) {
+        else if (part.visible) {
           lettering ??= new Lettering(element, style, setting);
-          const read = lettering.read(child, data, hugged && children.length === 1 ? hugged : textBox(child));
+          // The only text of an inline element in plain sight has that element's box, and need not be measured.
+          const hugged = children.length === 1 && display === 'inline' && isInPlainSight(part);
+          const read = lettering.read(child, data, hugged ? box : textBox(child));
           if (read) this.add(element, 'text', read.box, setting, read.text).preformatted = lettering.preformatted;
-          if (read?.text !== data) this.unusual++;
+          if (read?.text !== data) worded = false;
         }
       }
     }
     if (generates) this.generated(element, '::after', shown, setting);
+    return worded;
   }
 
   /**
@@ -405,38 +406,15 @@ class Scan {
       afloat: false,
       flipped: false,
       cursor: 'auto',
+      inLink: false,
       out,
     };
-  }
-
-  /**
-   * Marks what lies under something else, and drops it where it cannot be seen at all.
-   * @param {Seen[]} list
-   * @returns {Seen[]}
-   */
-  uncover(list, inControl = false) {
-    return list.filter((seen) => {
-      const isControl = CONTROL_ROLES.has(seen.role);
-      if (seen.children.length)
-        seen.children = this.uncover(seen.children, inControl || isControl || Boolean(seen.pressable));
-      const own = (/** @type {import('./paint.js').Cover} */ cover) =>
-        [seen.element, ...labelsOf(seen.element)].some((part) => holds(part, cover.element));
-      const covers = this.covers.filter(
-        (cover) => liesAround(cover, seen.box) && !(isControl && isDecoration(cover, seen, own)),
-      );
-      const face = seen.face ?? seen.element;
-      const sunk = this.sunkLayers.has(seen.layer) && isSunk(face, seen.box);
-      const state = sunk ? 'buried' : coverage(covers, face, seen.layer, seen.box);
-      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, face));
-      if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
-      return !state || state === 'veiled' || seen.children.length > 0;
-    });
   }
 }
 
 /**
  * @param {Box | null} view The part of the viewport to cover, or null for all that scrolling reaches.
- * @param {import('./sieve.js').WordSieve} [sieve] Narrows a scan of the whole page.
+ * @param {import('./sieve.js').Sieve} [sieve] Narrows a scan of the whole page.
  * @returns {Seen[]}
  */
 export function scan(view, sieve) {
@@ -444,7 +422,7 @@ export function scan(view, sieve) {
   /** @type {Seen[]} */
   const found = [];
   if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
-  return walk.layered ? walk.uncover(found) : found;
+  return walk.covers.apply(found);
 }
 
 /**

@@ -1,4 +1,4 @@
-// What makes a search quick on a large page: not visiting the rows that lack the words asked for.
+// What makes a search quick on a large page: not visiting the rows that cannot matter.
 import { cameLate, shadows } from './bridge.js';
 import { childrenOf, climb, labelIndex } from './dom.js';
 import { sheets } from './styles.js';
@@ -17,6 +17,17 @@ const plainly = (text) => drawn(text).normalize('NFKD').toLowerCase();
 /** @param {string} text */
 const wordsOf = (text) => plainly(text).split(/[^\p{L}\p{N}]+/u);
 
+/**
+ * Neighbours stay, since they are what a row is told apart from.
+ * @param {Node[]} rows
+ * @param {boolean[]} kept
+ */
+const withNeighbours = (rows, kept) =>
+  rows.filter((_, at) => at < 2 || kept.slice(Math.max(0, at - 4), at + 5).includes(true));
+
+/** @typedef {WordSieve | NearSieve} Sieve */
+
+/** Keeps the rows that have the words asked for. */
 export class WordSieve {
   /**
    * @param {string} name
@@ -27,10 +38,6 @@ export class WordSieve {
     this.name = wordsOf(name);
     this.within = within ? wordsOf(within) : undefined;
     this.thorough = thorough;
-  }
-
-  isOutOfSight() {
-    return false;
   }
 
   /** @param {Element} element */
@@ -58,7 +65,23 @@ export class WordSieve {
             labelled.has(child) || /<\w+-/.test(markups[at]) || child.matches(unsure) || !!child.querySelector(unsure);
       });
     }
-    // Neighbours stay, since they are what a row is told apart from.
-    return children.filter((_, at) => at < 2 || kept.slice(Math.max(0, at - 4), at + 5).includes(true));
+    return withNeighbours(children, kept);
+  }
+}
+
+/** Keeps only the rows around one element. */
+export class NearSieve {
+  /** @param {Element} target */
+  constructor(target) {
+    /** @type {Set<Node>} */
+    this.holders = new Set();
+    climb(target, (at) => void this.holders.add(at));
+  }
+
+  /** @param {Element} element */
+  childrenToVisit(element) {
+    const children = childrenOf(element);
+    const kept = children.map((child) => this.holders.has(child));
+    return children.length < LONG_RUN ? children : withNeighbours(children, kept);
   }
 }

@@ -3,10 +3,12 @@ import { climb, focused, holds } from './dom.js';
 import { hasInk } from './paint.js';
 import { isEditor } from './roles.js';
 import { segmentedText, segmentsOf } from './segments.js';
+import { styleOf } from './styles.js';
 import { essence, quote, shorten, tidy } from './text.js';
 
 const MOST_VALUE_CHARS = 1000;
 const MOST_OPTIONS = 10;
+const DISABLED = '[aria-disabled=true], :disabled:not(fieldset)';
 
 /**
  * Fields that were once seen to be passwords, so that "show password" reveals nothing.
@@ -78,9 +80,7 @@ export function shownValue(element, most = MOST_VALUE_CHARS) {
 }
 
 /** @param {Element} element */
-export const isDisabled = (element) =>
-  climb(element, (at) => at.ariaDisabled === 'true' || (at.localName !== 'fieldset' && at.matches(':disabled'))) !==
-  null;
+export const isDisabled = (element) => climb(element, (at) => at.matches(DISABLED)) !== null;
 
 /** @param {Element} element */
 export const isReadOnly = (element) =>
@@ -91,7 +91,7 @@ export const isReadOnly = (element) =>
  * Whether the page has put `element` out of reach with `inert`, which need not change how it looks.
  * @param {Element} element
  */
-export const isInert = (element) => getComputedStyle(element).getPropertyValue('interactivity') === 'inert';
+export const isInert = (element) => styleOf(element).getPropertyValue('interactivity') === 'inert';
 
 /** @param {Element} element */
 export function checkedState(element) {

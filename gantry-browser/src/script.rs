@@ -19,7 +19,7 @@ macro_rules! modules {
 pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
         "bridge" "text" "dom" "segments" "roles" "values" "styles" "names" "pixels" "paint" "layout" "restyled"
-        "closed" "lettering" "spans" "areas" "numbers" "prune" "sieve" "scan"
+        "closed" "lettering" "spans" "areas" "numbers" "prune" "sieve" "kinds" "covers" "scan"
         "rows" "drift" "refs" "outline" "view" "find" "read" "aim" "guard" "settle"
         "fields" "choose" "toggles" "keys" "scroll" "hints" "highlight" "links" "main"
     );

@@ -15,6 +15,7 @@ use crate::measure::{median, ms_since, table, tokens};
 pub const BETWEEN_LOOKS: Duration = Duration::from_millis(120);
 /// As long as a quick model takes, for every tool alike.
 pub const BEFORE_A_CLICK: Duration = Duration::from_millis(300);
+pub const TRIES: usize = 3;
 /// A page is not observed again once this has been spent on it.
 const LONG_ENOUGH_MS: f64 = 1500.0;
 /// What is clicked, its page, its role and its name.
@@ -35,6 +36,14 @@ pub const CLICKS: [(&str, &str, &str, &str); 4] = [
     ),
 ];
 
+pub const BARE_FLAGS: [&str; 5] = [
+    "--headless",
+    "--no-sandbox",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+];
+
 struct Figures {
     /// Milliseconds and tokens of each page's observation.
     pages: Vec<(f64, f64)>,
@@ -44,6 +53,12 @@ struct Figures {
     definitions: Option<usize>,
     memory_mb: f64,
     launch: f64,
+}
+
+impl Figures {
+    fn median_ms(&self) -> f64 {
+        median(self.pages.iter().map(|page| page.0).collect())
+    }
 }
 
 pub fn run() -> Result<()> {
@@ -72,7 +87,7 @@ pub fn run() -> Result<()> {
 
     let mut rows = vec![
         row("Observation, median page, ms", &|f| {
-            format!("{:.1}", median(f.pages.iter().map(|page| page.0).collect()))
+            format!("{:.1}", f.median_ms())
         }),
         row("Observation, docs of `Vec`, ms", &|f| {
             format!("{:.1}", f.pages[0].0)
@@ -106,6 +121,8 @@ pub fn run() -> Result<()> {
         }),
     ]);
     table(&header(""), &rows);
+    let peers = all[1..].iter().map(Figures::median_ms);
+    super::floor::print(&corpus, peers.fold(f64::NAN, f64::min) / 10.0)?;
 
     let pages = PAGES.iter().enumerate().map(|(index, page)| {
         row(page, &|f| {
@@ -132,7 +149,7 @@ fn measure(tool: Tool, corpus: &Corpus) -> Result<Figures> {
     for page in PAGES {
         peer.navigate(&corpus.url(&format!("{page}?tick")))?;
         let (mut times, mut sizes) = (Vec::new(), Vec::new());
-        while times.len() < 3 && times.iter().sum::<f64>() < LONG_ENOUGH_MS {
+        while times.len() < TRIES && times.iter().sum::<f64>() < LONG_ENOUGH_MS {
             std::thread::sleep(BETWEEN_LOOKS);
             let start = Instant::now();
             let view = peer.observe()?;
@@ -201,15 +218,9 @@ fn launch(tool: Tool, corpus: &Corpus) -> Result<f64> {
 /// Milliseconds until Chromium, on its own and with a new profile, prints the same page.
 fn bare_launch(corpus: &Corpus) -> Result<f64> {
     let (profile, mut command) = (tempfile::tempdir()?, Command::new(chromium()?));
-    command.args([
-        "--headless",
-        "--no-sandbox",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--dump-dom",
-    ]);
     command
+        .args(BARE_FLAGS)
+        .arg("--dump-dom")
         .arg(format!("--user-data-dir={}", profile.path().display()))
         .arg(corpus.url(FORM));
     let start = Instant::now();

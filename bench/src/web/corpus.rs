@@ -61,6 +61,7 @@ impl Corpus {
             ("/rust", rust_docs()),
             ("/python", PathBuf::from("/usr/share/doc/python3/html")),
             ("/miniwob", super::installed()?.join("miniwob/miniwob/html")),
+            ("/page", super::repository().join("gantry-browser/page")),
         ];
         let mut routes = Router::new()
             .route("/form", get(Html(FORM_PAGE)))
