@@ -29,7 +29,7 @@ pub(super) const FRAME_LIMIT: Duration = Duration::from_secs(3);
 pub(super) const NAVIGATION_LIMIT: Duration = Duration::from_secs(20);
 const WHOLE_PAGE_METHODS: [&str; 4] = ["find", "describe", "read", "seek"];
 const WHOLE_PAGE_LIMIT: Duration = Duration::from_secs(30);
-const OBJECT_GROUP: &str = "gantry";
+pub(super) const OBJECT_GROUP: &str = "gantry";
 
 fn function(
     world: &World,

@@ -3,6 +3,7 @@
 mod action;
 mod call;
 mod drag;
+mod evaluate;
 mod highlight;
 mod keyboard;
 mod navigate;

@@ -157,43 +157,4 @@ impl Page {
         drop(self.tell(&action.world, "carryOn", json!([])));
         action.finish(done).await
     }
-
-    /// Runs `script` in the page's own world, and gives its value as JSON.
-    pub async fn evaluate(&self, script: &str) -> Result<String> {
-        let world = self.main_world().await?;
-        self.scene.check_origin(&world)?;
-        let action = self.begin(&world);
-        let evaluate = |source: &str| {
-            let params = EvaluateParams::builder()
-                .expression(source)
-                .repl_mode(true)
-                .await_promise(true)
-                .return_by_value(true);
-            async { returned(self.command(&world, params.build()?).await?) }
-        };
-        let mut value = evaluate(script).await;
-        if matches!(&value, Err(Error::Protocol(thrown)) if thrown.contains("Illegal return")) {
-            value = evaluate(&format!("await (async () => {{ {script}\n}})()")).await;
-        }
-        let (text, threw) = match unless_interrupted(value) {
-            Ok(value) => (
-                value
-                    .and_then(|value| value.get("value").map(Value::to_string))
-                    .unwrap_or_else(|| "undefined".into()),
-                false,
-            ),
-            Err(Error::Protocol(thrown)) => (format!("The script threw {thrown}"), true),
-            Err(error) => return Err(error),
-        };
-        let shown = unless_interrupted(
-            self.ask::<String>(&world, "withoutPasswords", json!([text]))
-                .await,
-        )?;
-        let shown = shown.unwrap_or_else(|| "The script ran.".into());
-        if threw {
-            Err(Error::Failed(shown))
-        } else {
-            action.finish(shown).await
-        }
-    }
 }

@@ -200,3 +200,22 @@ fn a_flow_sees_a_twin_that_is_labelled_from_outside_its_row() {
     let run = bench.gantry().args(["run", "agent.toml"]).output().unwrap();
     assert_has(&String::from_utf8_lossy(&run.stderr), "2 elements");
 }
+
+#[test]
+fn a_script_gives_what_its_promise_settles_to() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &(tables("") + "evaluate = true"));
+    driver.open(&site.page("<p>Page"));
+    for (script, value) in [
+        ("fetch('/slow?ms=50').then((reply) => [reply.status])", "[200]"),
+        ("const n = await Promise.resolve(2); ({ n })", r#"{"n":2}"#),
+        ("const n = null; n", "null"),
+        ("0 / 0", "NaN"),
+        ("() => document.body.remove()", "A function, which was not"),
+    ] {
+        let result = driver.ok("evaluate", json!({ "script": script }));
+        assert!(result.starts_with(value), "{script}: {result}");
+    }
+    let rejected = json!({ "script": "(async () => { throw new Error('no stock') })()" });
+    assert_has(&driver.refused("evaluate", rejected), "no stock");
+}

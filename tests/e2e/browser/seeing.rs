@@ -66,7 +66,7 @@ fn shortcuts_change_nothing_in_a_view() {
            link.onload = link.onerror = () => {{ try {{ done(link.sheet.cssRules) }} catch ({{ name }}) {{ done(name) }} }};
            document.head.append(link);
          }})",
-        elsewhere.url("no.css")
+        elsewhere.url("unreadable.css")
     );
     for (page, screens) in [
         ("std/index.html", 0),

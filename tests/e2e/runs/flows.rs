@@ -210,6 +210,29 @@ fn a_recorded_message_is_checked_so_that_an_error_in_its_place_is_no_answer() {
 }
 
 #[test]
+fn a_click_in_a_long_table_is_recorded_by_what_singles_out_its_row() {
+    let (site, bench) = (gantry_tests::site::Site::start(), workbench());
+    let rows: String = (1..=900)
+        .map(|n| {
+            format!(
+                "<tr><td>Box {}<td>Item {n}<td><button>Open</button>",
+                n % 800
+            )
+        })
+        .collect();
+    let page = site.page(&format!("<table>{rows}</table>"));
+    let click = Answer::call("browser_click", json!({ "ref": "e5" }));
+    let model = StandIn::scripted(Format::Chat, [click, Answer::text("Done")]).start();
+    bench.define(&format!(
+        "task = \"Open.\"\n[perception.page]\nkind = \"web_page\"\nurl = \"{page}\"\n[tools.browser]\nweb_page = \"page\"\n{}",
+        model.model_table()
+    ));
+    gantry(&bench, &["run", "agent.toml", "--record", "flow.toml"]).exits(0);
+    let flow = bench.read("flow.toml").unwrap();
+    assert!(flow.contains("within = \"Item 5\""), "{flow}");
+}
+
+#[test]
 fn a_target_must_be_the_only_one_in_a_long_table_too() {
     let (site, bench) = (gantry_tests::site::Site::start(), workbench());
     let button = |label: &str, text: &str, says: &str| {
