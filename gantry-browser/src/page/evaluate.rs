@@ -58,10 +58,12 @@ impl Page {
                 .return_by_value(true);
             value = returned(self.command(world, awaited.build()?).await?)?;
         }
-        Ok(match (value.get("value"), value.get("unserializableValue")) {
-            (Some(json), _) => json.to_string(),
-            (None, Some(number)) => text_of(number).into(),
-            (None, None) => "undefined".into(),
-        })
+        Ok(
+            match (value.get("value"), value.get("unserializableValue")) {
+                (Some(json), _) => json.to_string(),
+                (None, Some(number)) => text_of(number).into(),
+                (None, None) => "undefined".into(),
+            },
+        )
     }
 }

@@ -1,17 +1,16 @@
-//! Going to an address, answering a dialog and running a script.
+//! Going to an address, and answering a dialog.
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
     GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams,
     NavigateToHistoryEntryParams, ReloadParams,
 };
-use chromiumoxide_cdp::cdp::js_protocol::runtime::EvaluateParams;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 use url::Url;
 
 use super::Page;
 use super::action::{told, unless_interrupted};
-use super::call::{FRAME_LIMIT, returned};
+use super::call::FRAME_LIMIT;
 use crate::cdp::{lock, text_of};
 use crate::scene::{Health, State, World};
 use crate::text::quote_short;

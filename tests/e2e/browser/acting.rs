@@ -207,7 +207,10 @@ fn a_script_gives_what_its_promise_settles_to() {
     let mut driver = Driver::start(&bench, &(tables("") + "evaluate = true"));
     driver.open(&site.page("<p>Page"));
     for (script, value) in [
-        ("fetch('/slow?ms=50').then((reply) => [reply.status])", "[200]"),
+        (
+            "fetch('/slow?ms=50').then((reply) => [reply.status])",
+            "[200]",
+        ),
         ("const n = await Promise.resolve(2); ({ n })", r#"{"n":2}"#),
         ("const n = null; n", "null"),
         ("0 / 0", "NaN"),
