@@ -22,10 +22,16 @@ lint:
 	git ls-files '*.sh' | xargs -r shellcheck
 	PATH="$$PATH:target/conda/bin" actionlint
 
+BUILD_BENCH = cargo build --locked --release -p gantry-bench --example gantry-bench -p gantry-cli --bin gantry --features gantry-bench/desktop
+
 # All topics, or some: make bench TOPICS="browser cost"
 bench:
 	@scripts/install-deps bench
-	cargo build --locked --release -p gantry-bench --example gantry-bench -p gantry-cli --bin gantry --features gantry-bench/desktop
+ifneq ($(filter otlp,$(or $(TOPICS),otlp)),)
+	$(BUILD_BENCH) --features gantry-cli/otlp
+	mv target/release/gantry target/release/gantry-otlp
+endif
+	$(BUILD_BENCH)
 	target/release/examples/gantry-bench $(TOPICS)
 
 check-install:

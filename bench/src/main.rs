@@ -9,6 +9,7 @@ mod desktop;
 mod engine;
 mod interfaces;
 mod measure;
+mod otlp;
 mod shell;
 mod web;
 
@@ -33,6 +34,7 @@ const TOPICS: &[Topic] = &[
     ("shell", shell::run),
     ("compiler", compiler::run),
     ("commands", commands::run),
+    ("otlp", otlp::run),
     #[cfg(all(feature = "desktop", target_os = "linux"))]
     ("desktop", desktop::run),
     ("chart", chart::run),
