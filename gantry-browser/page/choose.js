@@ -1,10 +1,10 @@
-// Choosing an option of a list, and files for an input.
-import { focused, holds, queryDeep, referenced } from './dom.js';
-import { announce, fieldFor } from './fields.js';
+// Choosing an option of a list.
+import { climb, focused, holds, queryDeep, referenced } from './dom.js';
+import { announce } from './fields.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
-import { Look, acceptChange, entryOf, titleOf, verified } from './refs.js';
-import { isControl, roleOf, takesText } from './roles.js';
+import { acceptChange, entryOf, refOf, titleOf, verified } from './refs.js';
+import { roleOf, takesText } from './roles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
 import { isOffered, isReadOnly, optionList, shownValue, suggestionList, suggestionsOf } from './values.js';
 
@@ -75,7 +75,10 @@ export function beginChoosing(id, label, byKey) {
   return null;
 }
 
-/** @param {number} id */
+/**
+ * @param {number} id
+ * @returns {string} The label of the option that was chosen.
+ */
 export function endChoosing(id) {
   const entry = entryOf(id);
   acceptChange(entry.element, true);
@@ -86,6 +89,7 @@ export function endChoosing(id) {
       `${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`,
     );
   }
+  return label;
 }
 
 /**
@@ -111,17 +115,33 @@ const listsOf = (element) => [element, ...referenced(element, 'aria-controls'), 
 /** @param {Element} option */
 const nameOfOption = (option) => controlName(option, roleOf(option));
 
+const allOptions = () =>
+  queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
+    option.checkVisibility({ visibilityProperty: true }),
+  );
+
+/** @type {WeakSet<Element>} */
+let shownEarlier = new WeakSet();
+
+/** Notes the options that show before a list is opened, which are some other list's. */
+export function beforeOpening() {
+  shownEarlier = new WeakSet(allOptions());
+}
+
 /**
  * The options in the open list of a custom combobox.
  * @param {Element} element
  */
 function shownOptions(element) {
-  const lists = listsOf(element);
-  const all = queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
-    option.checkVisibility({ visibilityProperty: true }),
-  );
+  const [lists, all] = [listsOf(element), allOptions()];
   const own = all.filter((option) => lists.some((list) => holds(list, option)));
-  return own.length || lists.length > 1 ? own : all;
+  if (own.length || lists.length > 1) return own;
+  // It does not say which list is its own: the one that has just opened, or else one that floats or follows it.
+  const fresh = all.filter((option) => !shownEarlier.has(option));
+  const isPopup = (/** @type {Element} */ at) =>
+    at.previousElementSibling?.contains(element) ||
+    (!holds(at, element) && /absolute|fixed/.test(getComputedStyle(at).position));
+  return fresh.length ? fresh : all.filter((option) => climb(option, isPopup));
 }
 
 /**
@@ -137,8 +157,11 @@ export function searchRef(id, label) {
   const lists = listsOf(element);
   const belongs = listsOf(field).some((part) => lists.some((list) => holds(list, part)));
   if (!belongs || theOption(shownOptions(element), nameOfOption, label).length) return null;
-  return new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true);
+  return refOf(field);
 }
+
+/** A chosen option of a list of several, which a click would take out again. */
+const TAKEN = '[aria-multiselectable=true] :is([aria-selected=true], [aria-checked=true])';
 
 /**
  * The ref of an option in the open list of a custom combobox.
@@ -149,7 +172,7 @@ export function optionRef(id, label) {
   const entry = entryOf(id);
   const options = shownOptions(entry.element);
   const fitting = theOption(options, nameOfOption, label);
-  if (fitting.length === 1) return new Look().ref(fitting[0], roleOf(fitting[0]), nameOfOption(fitting[0]), true);
+  if (fitting.length === 1) return { id: refOf(fitting[0]), taken: fitting[0].matches(TAKEN) };
   const offered = options
     .slice(0, 40)
     .map((option) => quote(shorten(nameOfOption(option), 80)))
@@ -158,45 +181,4 @@ export function optionRef(id, label) {
     `${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`,
     500,
   );
-}
-
-/**
- * The file input that `id` is or stands for, or null if it has to be clicked to open a chooser.
- * @param {number} id
- */
-export function fileInput(id) {
-  const entry = entryOf(id);
-  const element = verified(entry);
-  const input = fieldFor(element, (at) => at.matches('input[type=file]'));
-  if (!input && isControl(element) && !/^(button|link|menuitem)$/.test(roleOf(element))) {
-    throw new Refusal(`${titleOf(entry)} does not take files. Nothing was done.`);
-  }
-  return input ?? null;
-}
-
-/**
- * @param {HTMLInputElement} input
- * @param {{name: string, type: string}[]} files
- */
-export function checkFiles(input, files) {
-  if (input.matches(':disabled')) throw new Refusal('The file input is disabled. Nothing was uploaded.');
-  if (files.length > 1 && !input.multiple) throw new Refusal('The input takes one file. Nothing was uploaded.');
-  const accepted = input.accept
-    .toLowerCase()
-    .split(',')
-    .map(tidy)
-    .filter((kind) => /^\.|\//.test(kind));
-  /** @type {(file: {name: string, type: string}, kind: string) => boolean} */
-  const isKind = ({ name, type }, kind) =>
-    kind === '*/*' ||
-    (kind.startsWith('.')
-      ? name.toLowerCase().endsWith(kind)
-      : kind.endsWith('/*')
-        ? type.startsWith(kind.slice(0, -1))
-        : type === kind);
-  const unwanted = accepted.length && files.find((file) => !accepted.some((kind) => isKind(file, kind)));
-  if (unwanted)
-    throw new Refusal(
-      `The input accepts only ${quote(accepted.join(', '))}, not ${quote(unwanted.name)}. Nothing was uploaded.`,
-    );
 }

@@ -1,12 +1,12 @@
 // Typing into a field, and reading it back.
 import { PATIENT } from './aim.js';
-import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, widthOf } from './dom.js';
+import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, viewportBox, widthOf } from './dom.js';
+import { Index } from './find.js';
 import { expect } from './guard.js';
-import { controlName } from './names.js';
-import { Look, acceptChange, entryOf, mention, titleOf, verified } from './refs.js';
+import { acceptChange, entryOf, mention, refOf, titleOf, verified } from './refs.js';
 import { isEditor, roleOf, takesText } from './roles.js';
 import { holdsParts, partsFor, segmentsOf } from './segments.js';
-import { Refusal, essence, quote, shorten } from './text.js';
+import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
 import { expandedState, isPassword, isReadOnly, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
 
 /** @type {Record<string, string>} */
@@ -54,8 +54,7 @@ export function fieldRef(id, action) {
   const suggests = element instanceof HTMLInputElement && element.list !== null;
   if (!field || field === element)
     return { id, native, suggests, open: expandedState(element) === 'true' || roleOf(element) === 'listbox' };
-  const fieldId = new Look().ref(field, roleOf(field), controlName(field, roleOf(field)), true);
-  return { id: fieldId, native, suggests, open: false };
+  return { id: refOf(field), native, suggests, open: false };
 }
 
 /** @param {Element} field */
@@ -87,6 +86,9 @@ let edit = {
   /** For a field that only collects keys: how often the page showed the text beforehand. */
   echoes: Infinity,
 };
+
+/** The field last typed into, while it holds just what was typed. */
+export const typedField = () => (edit.text && tidy(rawValue(edit.field)) === tidy(edit.text) ? edit.field : undefined);
 
 /**
  * Whether `field` is an unseen stand-in that takes the keys for a terminal or an editor.
@@ -158,8 +160,15 @@ export function beginTyping(id, text, shownAs) {
   }
   if (field.type === 'number' && text && !Number.isFinite(Number(text)))
     throw new Refusal(`${title} takes a number. Nothing was typed.`);
-  return insertInto(field, field instanceof HTMLInputElement ? text.replace(/\s*\n\s*/g, ' ') : text, entry);
+  return insertInto(field, field instanceof HTMLInputElement ? oneLine(text) : text, entry);
 }
+
+/** @param {string} text */
+const oneLine = (text) =>
+  text
+    .split(/\s*\n\s*/)
+    .filter(Boolean)
+    .join(' ');
 
 /**
  * @param {HTMLInputElement} field
@@ -256,6 +265,23 @@ function drawsEndOf(editor, typed) {
   return gap !== undefined && held !== '' && filledLines(typed).endsWith(`\n${held}`);
 }
 
+/** @param {Element} field */
+const shownIn = (field) =>
+  shownValue(field) || (isEditor(field) ? new Index(undefined, viewportBox()).textsIn(field).join('\n') : '');
+
+/**
+ * Whether a field that is as it was before had `typed` already, and not just its digits or letters: `10` of `100.00`.
+ * @param {string} typed
+ * @param {string} held
+ */
+function hadAlready(typed, held) {
+  const [wanted, have] = [essence(typed), essence(held)];
+  const isShortPart = wanted !== '' && wanted.length < 7 && have !== wanted && have.includes(wanted);
+  return (
+    !isShortPart || matcher(typed)(tidy(held)) >= Match.words || Number(held.replace(/[^\d.-]/g, '')) === Number(typed)
+  );
+}
+
 /**
  * Reads the edit back.
  * @param {number} id
@@ -278,14 +304,14 @@ export function endTyping(id) {
   const held = field.isConnected ? rawValue(field) : taken;
   const spread = !standsFor(text, held) && changed.length > 1 && standsFor(text, changed.map(rawValue).join(''));
   if (secret) for (const box of spread ? changed : [field]) secretFields.set(box, secret);
-  const shown = (spread ? changed : [field]).map((box) => quote(shorten(shownValue(box), 200))).join(' ');
+  const shown = () => (spread ? changed : [field]).map((box) => quote(shorten(shownIn(box), 200))).join(' ');
   const hidden = secret || isPassword(field);
   const exact = held === text || (isEditor(field) && filledLines(held) === filledLines(text));
   const accepted = parts.length
     ? holdsParts(field, parts)
     : isPassword(field) && !spread
       ? held.trim() === text.trim()
-      : standsFor(text, held);
+      : standsFor(text, held) && (held !== before[0] || hadAlready(text, held));
   if (!spread && !accepted) {
     if (isEditor(field) && drawsEndOf(field, text)) return { note: '. It draws only the last lines, which match' };
     if (echoes < Infinity && echoesOf(text) > echoes) return { note: ', which passed it on to the page' };
@@ -296,14 +322,14 @@ export function endTyping(id) {
       /[,;\s]$|,/.test(text) &&
       text.split(/[,;]/).every((part) => essence(around.innerText).includes(essence(part)));
     if (becameTag) return { note: ', which turned it into a tag' };
-    const outcome = hidden ? `holds ${held ? 'something else' : 'nothing'}` : held ? `holds ${shown}` : 'is empty';
+    const outcome = hidden ? `holds ${held ? 'something else' : 'nothing'}` : held ? `holds ${shown()}` : 'is empty';
     return { rejected: `${titleOf(entry)} did not accept the text, and now ${outcome}.`, note: '' };
   }
   let note = spread
-    ? `, spread over ${changed.length} fields: ${shown}`
+    ? `, spread over ${changed.length} fields: ${shown()}`
     : exact || hidden
       ? ''
-      : `, which now holds ${shown}`;
+      : `, which now holds ${shown()}`;
   const now = focused();
   if (now && !changed.some((box) => holds(box, now))) note += `. The focus then moved to ${mention(now)}`;
   return { note };

@@ -185,7 +185,7 @@ export class Index {
         if (near > hit.near) Object.assign(hit, { near, steps: shared });
       }
     }
-    const inside = hits.filter((hit) => hit.near > Match.inNumber && !this.inOtherRow(hit, match));
+    const inside = hits.filter((hit) => hit.near > Match.fragment && !this.inOtherRow(hit, match));
     return inside;
   }
 
@@ -210,9 +210,9 @@ export class Index {
   inOtherRow(hit, match) {
     const row = new Look().reader.rowOf(hit.seen.element, parentOf(hit.seen.element));
     const list = row && parentOf(row);
-    if (!row || !list || match(this.textsIn(row).join(' ')) > Match.inNumber) return false;
+    if (!row || !list || match(this.textsIn(row).join(' ')) > Match.fragment) return false;
     const siblings = [...list.children].filter((child) => child !== row && child.localName === row.localName);
-    return siblings.some((sibling) => match(this.textsIn(sibling).join(' ')) > Match.inNumber);
+    return siblings.some((sibling) => match(this.textsIn(sibling).join(' ')) > Match.fragment);
   }
 
   /**
@@ -357,30 +357,4 @@ export function describe(id) {
     if (within) return { ...target, within };
   }
   return singlesOut(null) ? target : null;
-}
-
-/**
- * Where the page shows `text`, if it does.
- * @param {string} text
- * @param {Element} [container]
- * @param {Index} [index]
- */
-export function whereShown(text, container, index = new Index()) {
-  const match = matcher(text);
-  const texts = container ? index.texts.filter(({ element }) => holds(container, element)) : index.texts;
-  let best = { fit: Match.inNumber, element: /** @type {Element | undefined} */ (undefined) };
-  for (const { element, text: have } of texts) if (match(have) > best.fit) best = { fit: match(have), element };
-  if (!best.element && match(texts.map((each) => each.text).join(' ')) > Match.inNumber) {
-    // The text runs across a link or cells.
-    best.element = texts.find(
-      (_, i) =>
-        match(
-          texts
-            .slice(Math.max(0, i - 8), i + 1)
-            .map((each) => each.text)
-            .join(' '),
-        ) > Match.inNumber,
-    )?.element;
-  }
-  return { index, element: best.element };
 }

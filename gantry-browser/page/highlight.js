@@ -3,20 +3,15 @@ import { childrenOf, climb, focused, holds } from './dom.js';
 import { entryOf, verified } from './refs.js';
 import { isEditor } from './roles.js';
 import { flattened, scan } from './scan.js';
-import { Refusal, quote, shorten, tidy } from './text.js';
+import { Refusal, placesOf, quote, shorten, tidy } from './text.js';
 import { isPassword, secretIn, shownValue } from './values.js';
 
 /**
- * Where `wanted` stands in `text`, however either is spaced. Whole words win over parts of words.
  * @param {string} wanted
  * @param {string} text
  */
 function onlyPlaceOf(wanted, text) {
-  const pattern = tidy(wanted)
-    .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
-    .replaceAll(' ', '\\s+');
-  const whole = [...text.matchAll(new RegExp(`(?<![\\p{L}\\p{N}])${pattern}(?![\\p{L}\\p{N}])`, 'gu'))];
-  const places = whole.length ? whole : [...text.matchAll(new RegExp(pattern, 'gu'))];
+  const places = placesOf(wanted, text);
   if (places.length === 1) return { start: places[0].index, end: places[0].index + places[0][0].length };
   const cause = places.length
     ? `is there ${places.length} times. Give more of it, or the ref of what holds it`

@@ -1,6 +1,6 @@
 // Decides where a key press may go.
 import { checkNotUnderOverlay } from './aim.js';
-import { climb, focused, holds, labelsOf } from './dom.js';
+import { climb, focused, holds, labelsOf, referenced } from './dom.js';
 import { expect } from './guard.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { takesText } from './roles.js';
@@ -27,8 +27,12 @@ let pressing = null;
  */
 let handedTo = null;
 
+/** @type {Element | undefined} */
+let lastClicked;
+
 /** @param {Element | undefined} clicked */
 export function noteClick(clicked) {
+  lastClicked = clicked ?? lastClicked;
   handedTo = clicked && !takesText(clicked) ? focused() : null;
 }
 
@@ -60,6 +64,19 @@ function followsFrom(target, now, harmless) {
 }
 
 /**
+ * Whether a key that `target` does not get itself would act on another of its series: the chosen one.
+ * @param {Element} target
+ * @param {import('./refs.js').Entry} entry
+ * @param {Element | null} now
+ */
+function isPassedOver(target, entry, now) {
+  const item = target.closest('[role=option], [role=treeitem]') ?? entry.sight.around.row;
+  if (!item || holds(item, now) || holds(item, lastClicked ?? null)) return false;
+  const active = now ? referenced(now, 'aria-activedescendant') : [];
+  return !active.some((each) => holds(item, each)) && item.ariaSelected !== 'true' && target.ariaSelected !== 'true';
+}
+
+/**
  * @param {number | null} id The element last acted on, or the one that the model named.
  * @param {{named: boolean, harmless: boolean}} press
  * @returns {{title: string, inFrame: boolean}}
@@ -75,6 +92,10 @@ export function beginPress(id, { named, harmless }) {
     if (now && !holds(target, now) && !holds(now, target)) {
       throw new Refusal(`${titleOf(entry)} does not take the focus, which is on ${mention(now)}. No key was pressed.`);
     }
+    if (!harmless && isPassedOver(target, entry, now))
+      throw new Refusal(
+        `${titleOf(entry)} is not selected, and does not take the focus. No key was pressed. Click it first.`,
+      );
   } else if (entry) {
     let target = left.pressed ?? entry.element;
     const title = target === entry.element ? titleOf(entry) : mention(target);

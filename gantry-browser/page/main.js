@@ -2,22 +2,25 @@
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
-import { beginChoosing, checkFiles, endChoosing, fileInput, optionRef, searchRef, suggestion } from './choose.js';
-import { boxOf, focused, queryDeep, roomy, rootOf } from './dom.js';
+import { beforeOpening, beginChoosing, endChoosing, optionRef, searchRef, suggestion } from './choose.js';
+import { boxOf, focused } from './dom.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
 import { awaitDrop, drop, expect, verdict } from './guard.js';
 import { highlight } from './highlight.js';
 import { beginPress, noteClick, noteFocus } from './keys.js';
 import { checkDeadEnd } from './links.js';
+import { secretBoxes, withoutPasswords } from './masks.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
-import { drewRows, scrollStep, seek } from './scroll.js';
+import { drewRows, scrollStep } from './scroll.js';
+import { seek } from './seek.js';
 import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
-import { Refusal, essence } from './text.js';
+import { Refusal } from './text.js';
 import { beginToggle, untoggled } from './toggles.js';
-import { isPassword, optionList, rawValue, secretIn, typedSecrets } from './values.js';
+import { checkFiles, fileInput } from './upload.js';
+import { optionList } from './values.js';
 import { view } from './view.js';
 
 /**
@@ -45,32 +48,6 @@ function aimAt(id, needs) {
   };
 }
 
-/**
- * The boxes of the fields and texts that show a secret, for a screenshot to paint over.
- * @param {string[]} secrets Given only to frames of an origin that may have them.
- */
-function secretBoxes(secrets) {
-  const wanted = secrets.map(essence).filter((secret) => secret.length >= 4);
-  const shows = (/** @type {string} */ text) => text !== '' && wanted.some((secret) => essence(text).includes(secret));
-  const ownText = (/** @type {Element} */ element) =>
-    [...element.childNodes].map((node) => (node instanceof Text ? node.data : '')).join('');
-  const revealed = queryDeep('input').filter((input) => isPassword(input) && input.matches('[type=text]'));
-  if (!wanted.length && !typedSecrets.size) return revealed.map(boxOf);
-  const all = queryDeep('*');
-  const isInText = [document.documentElement, ...all.map(rootOf)].some((root) => root && shows(root.textContent));
-  const textOf = (/** @type {Element} */ element) => rawValue(element) || (isInText ? ownText(element) : '');
-  const holders = all.filter((element) => secretIn(element) || shows(textOf(element)));
-  return [...revealed, ...holders].map(boxOf).filter(roomy);
-}
-
-/** @param {string} text */
-function withoutPasswords(text) {
-  const passwords = queryDeep('input').filter(isPassword).map(rawValue).filter(Boolean);
-  return passwords
-    .flatMap((value) => [value, JSON.stringify(value).slice(1, -1)])
-    .reduce((rest, value) => rest.replaceAll(value, '••••'), text);
-}
-
 /** Whether there are listeners that only Chromium knows of. */
 let unheard = cameLate;
 
@@ -87,6 +64,7 @@ const methods = {
   highlight,
   checkDeadEnd,
   fieldRef,
+  beforeOpening,
   optionRef,
   searchRef,
   suggestion,

@@ -246,6 +246,15 @@ export function entryOf(id) {
   return entry;
 }
 
+/**
+ * The ref of a control that an action has come upon.
+ * @param {Element} control
+ */
+export function refOf(control) {
+  const role = roleOf(control);
+  return new Look().ref(control, role, controlName(control, role), true);
+}
+
 /** @param {Entry} entry */
 export const titleOf = (entry) => `e${entry.id} ${entry.label}`;
 
@@ -258,7 +267,7 @@ export function mention(element) {
   const known = entryOfElement.get(element);
   if (!CONTROL_ROLES.has(role)) return known ? titleOf(known) : role || 'another element';
   const name = controlName(element, role);
-  return `e${known?.id ?? new Look().ref(element, role, name, true)} ${role}${name ? ` ${quote(shorten(name, 60))}` : ''}`;
+  return `e${known?.id ?? refOf(element)} ${role}${name ? ` ${quote(shorten(name, 60))}` : ''}`;
 }
 
 /**

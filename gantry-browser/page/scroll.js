@@ -1,10 +1,9 @@
-// Scrolling, by a screen, to an end or up to some text.
+// Scrolling, by a screen or to an end.
 import { partInSight } from './aim.js';
 import { caused } from './bridge.js';
 import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
-import { Index, whereShown } from './find.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
-import { Look, entryOf, verified } from './refs.js';
+import { entryOf, verified } from './refs.js';
 import { flattened, scan } from './scan.js';
 import { nextFrame } from './settle.js';
 
@@ -23,7 +22,7 @@ let last = { id: -1, scroller: /** @type {Element} */ (document.documentElement)
  * @param {number | null} id
  * @param {'x' | 'y'} axis
  */
-function scrollerFor(id, axis) {
+export function scrollerFor(id, axis) {
   const page = document.scrollingElement ?? document.documentElement;
   /** @param {Element} element */
   const scrolls = (element) => !scrollsViewport(element) && scrollAxes(element)[axis];
@@ -87,20 +86,4 @@ export async function drewRows() {
     if (drawn && !pending) return true;
   }
   return false;
-}
-
-/**
- * Looks for `text`, and scrolls to it if asked.
- * @param {string} text
- * @param {number | null} id A container to look in.
- * @param {boolean} reveal
- */
-export function seek(text, id, reveal) {
-  const container = id === null ? undefined : scrollerFor(id, 'y');
-  // What is waited for is mostly in view, which spares a scan of the whole page.
-  if (!reveal && whereShown(text, container, new Index(undefined, viewportBox())).element)
-    return { shown: true, frames: [] };
-  const { index, element } = whereShown(text, container);
-  if (reveal) element?.scrollIntoView({ block: 'center', inline: 'nearest', behavior: 'instant' });
-  return { shown: element !== undefined, frames: index.frames(new Look()) };
 }

@@ -52,14 +52,18 @@ export const essence = (text) =>
 /** @param {string} text */
 const folded = (text) => text.normalize('NFKC').toLowerCase().replace(/[‘’]/g, "'").replace(/[“”]/g, '"');
 
+/** Its sign is no decoration: `< 50` is not `> 50`. */
+const SIGNED_NUMBER = /^[\p{Sm}\p{Sc}\p{Pd}]+\s\p{Sc}?\d/u;
+
 /** @param {string} text */
-const undecorated = (text) => text.replace(/^[^\p{L}\p{N}]+\s|[\s:*…›»→▾▼]+$|\.{3}$/gu, '');
+const undecorated = (text) =>
+  (SIGNED_NUMBER.test(text) ? text : text.replace(/^[^\p{L}\p{N}]+\s/u, '')).replace(/[\s:*…›»→▾▼]+$|\.{3}$/gu, '');
 
 /** What a page says while it works. */
 export const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
 
-/** How well a text matches what was asked for. Higher is better. */
-export const Match = { none: 0, inNumber: 1, inWord: 2, words: 3, loosely: 4, exactly: 5 };
+/** How well a text matches what was asked for. Higher is better. A fragment means something else: `04` of `104`, `saved` of `Unsaved`. */
+export const Match = { none: 0, fragment: 1, inWord: 2, words: 3, loosely: 4, exactly: 5 };
 
 /**
  * @param {string} asked
@@ -79,12 +83,27 @@ export function matcher(asked) {
     for (let at = have.indexOf(wanted); at >= 0; at = have.indexOf(wanted, at + 1)) {
       const end = at + wanted.length;
       const seams = [have.slice(Math.max(0, at - 1), at + 1), have.slice(end - 1, end + 1)];
-      if (seams.some((seam) => /^\d\d$/.test(seam))) best = Math.max(best, Match.inNumber);
+      const startsMidWord = at > 0 && /^\p{LC}\p{Ll}$/u.test(text.normalize('NFKC').slice(at - 1, at + 1));
+      if (startsMidWord || seams.some((seam) => /^\d\d$/.test(seam))) best = Math.max(best, Match.fragment);
       else if (seams.some((seam) => /^[\p{L}\p{N}_]{2}$/u.test(seam))) best = Math.max(best, Match.inWord);
       else return Match.words;
     }
     return best;
   };
+}
+
+/**
+ * Where `wanted` stands in `text`, however either is spaced. Whole words win over parts of words.
+ * @param {string} wanted
+ * @param {string} text
+ * @param {string} [flags]
+ */
+export function placesOf(wanted, text, flags = '') {
+  const pattern = tidy(wanted)
+    .replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&')
+    .replaceAll(' ', '\\s+');
+  const whole = [...text.matchAll(new RegExp(`(?<![\\p{L}\\p{N}])${pattern}(?![\\p{L}\\p{N}])`, `gu${flags}`))];
+  return whole.length ? whole : [...text.matchAll(new RegExp(pattern, `gu${flags}`))];
 }
 
 /** An action that must not go ahead. The driver tries again for `patience` milliseconds. */

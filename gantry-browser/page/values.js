@@ -71,8 +71,9 @@ export function shownValue(element, most = MOST_VALUE_CHARS) {
     if (element.type === 'file') return [...(element.files ?? [])].map((file) => file.name).join(', ');
     if (/^(button|checkbox|image|radio|reset|submit)$/.test(element.type)) return '';
   }
+  if (isEditor(element)) return secretIn(element) ?? '';
   const raw = rawValue(element);
-  if (raw && !isEditor(element) && !hasInk(getComputedStyle(element))) return '';
+  if (raw && !hasInk(getComputedStyle(element))) return '';
   if (raw) return secretIn(element) ?? (isPassword(element) ? '••••' : shorten(raw, most));
   if (element instanceof HTMLProgressElement && element.position >= 0) return `${Math.round(element.position * 100)}%`;
   if (element instanceof HTMLMeterElement) return String(element.value);
@@ -185,7 +186,7 @@ export const isOffered = (option) =>
 export function statesOf(element, role, name) {
   if (role === 'link') return isCurrent(element) ? ['current'] : [];
   const states = [];
-  const value = isEditor(element) && !secretIn(element) ? '' : shownValue(element);
+  const value = shownValue(element);
   const hint = tidy(element.getAttribute('placeholder')) || segmentedText(element);
   if (value) states.push(`value=${quote(value)}`);
   else if (hint && hint !== name) states.push(`placeholder=${quote(shorten(hint, 200))}`);

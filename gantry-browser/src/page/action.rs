@@ -62,6 +62,24 @@ pub(super) struct Action<'a> {
 }
 
 impl Page {
+    /// Asks until the page stops refusing, or its patience runs out.
+    pub(super) async fn ask_patiently<T: serde::de::DeserializeOwned>(
+        &self,
+        world: &Arc<World>,
+        method: &str,
+        args: Value,
+    ) -> Result<T> {
+        let mut patience = Patience::new();
+        loop {
+            if let Some(answer) = patience
+                .bear(self.ask(world, method, args.clone()).await)
+                .await?
+            {
+                return Ok(answer);
+            }
+        }
+    }
+
     pub(super) fn begin(&self, world: &Arc<World>) -> Action<'_> {
         let action = self.resume(world);
         action.broadcast("watch", &json!([]));

@@ -359,6 +359,11 @@ impl Page {
 
     /// Ends the running script. A page that sticks again is given up, and opened afresh.
     async fn unstick(&self, world: &World) -> Error {
+        // A promise that has not settled holds nothing up.
+        let probe = timeout(FRAME_LIMIT / 6, self.tell(world, "status", json!([])));
+        if matches!(probe.await, Ok(Ok(_))) {
+            return Error::Failed("No result came in time, though the page still responds.".into());
+        }
         self.scene
             .connection
             .post(&world.session, TerminateExecutionParams::default());

@@ -1,5 +1,7 @@
 //! Running a model's script.
 
+use std::sync::Arc;
+
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{CallFunctionOnParams, EvaluateParams};
 use serde_json::json;
 
@@ -27,16 +29,28 @@ impl Page {
             Err(Error::Protocol(thrown)) => (format!("The script threw {thrown}"), true),
             Err(error) => return Err(error),
         };
-        let shown = unless_interrupted(
-            self.ask::<String>(&world, "withoutPasswords", json!([text]))
-                .await,
-        )?;
+        let shown = unless_interrupted(self.without_passwords(&world, text).await)?;
         let shown = shown.unwrap_or_else(|| "The script ran.".into());
         if threw {
             Err(Error::Failed(shown))
         } else {
             action.finish(shown).await
         }
+    }
+
+    /// A script can reach into frames, so each masks its own.
+    async fn without_passwords(&self, main: &Arc<World>, mut text: String) -> Result<String> {
+        let mut worlds = vec![Arc::clone(main)];
+        if let Some(tab) = self.scene.state().tab(&main.tab) {
+            // One in another process is out of the script's reach.
+            let is_near =
+                |world: &&Arc<World>| world.session == main.session && world.frame != main.frame;
+            worlds.extend(tab.worlds().filter(is_near).cloned());
+        }
+        for world in worlds {
+            text = self.ask(&world, "withoutPasswords", json!([text])).await?;
+        }
+        Ok(text)
     }
 
     async fn value_of(&self, world: &World, source: &str) -> Result<String> {

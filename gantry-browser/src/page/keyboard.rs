@@ -1,18 +1,14 @@
-//! Typing, choosing an option and pressing a key.
-
-use std::sync::Arc;
+//! Typing, and pressing a key.
 
 use chromiumoxide_cdp::cdp::browser_protocol::input::InsertTextParams;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::action::{Action, Patience, told, unless_interrupted};
-use super::pointer::{Aimed, Intent};
-use super::{Click, Page, Ref, Spot};
+use super::pointer::Intent;
+use super::{Page, Ref, Spot};
 use crate::cdp::lock;
 use crate::keys::Chord;
-use crate::scene::World;
-use crate::text::quote_short;
 use crate::{Error, Result};
 
 /// What to type.
@@ -25,12 +21,12 @@ pub struct Typing<'a> {
 }
 
 #[derive(Deserialize)]
-struct Field {
-    id: Ref,
-    native: bool,
-    open: bool,
+pub(super) struct Field {
+    pub id: Ref,
+    pub native: bool,
+    pub open: bool,
     /// It is a text field with a `<datalist>`.
-    suggests: bool,
+    pub suggests: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +39,7 @@ struct Edit {
 }
 
 impl<'a> Typing<'a> {
-    fn plain(text: &'a str) -> Self {
+    pub(super) fn plain(text: &'a str) -> Self {
         Self {
             text,
             shown_as: None,
@@ -65,7 +61,7 @@ struct Focus {
 }
 
 impl Action<'_> {
-    async fn stroke(&self, chord: &Chord) -> Result<()> {
+    pub(super) async fn stroke(&self, chord: &Chord) -> Result<()> {
         let [down, up] = chord.events();
         drop(self.input(down));
         self.delivered(self.input(up)).await
@@ -83,24 +79,6 @@ impl Page {
             .ok_or(Error::Navigated)?
             .origin
             .clone())
-    }
-
-    /// Asks until the page stops refusing, or its patience runs out.
-    pub(super) async fn ask_patiently<T: serde::de::DeserializeOwned>(
-        &self,
-        world: &Arc<World>,
-        method: &str,
-        args: Value,
-    ) -> Result<T> {
-        let mut patience = Patience::new();
-        loop {
-            if let Some(answer) = patience
-                .bear(self.ask(world, method, args.clone()).await)
-                .await?
-            {
-                return Ok(answer);
-            }
-        }
     }
 
     /// Replaces a field's content in one edit, and reads it back.
@@ -174,88 +152,14 @@ impl Page {
         Ok(())
     }
 
-    /// Chooses an option by its label, in a native list or a custom one.
-    pub async fn select(&self, target: Ref, option: &str) -> Result<String> {
-        let world = self.world_of(target).await?;
-        let list: Field = self
-            .ask_patiently(&world, "fieldRef", json!([target, "select"]))
-            .await?;
-        if list.suggests {
-            let text: String = self
-                .ask_patiently(&world, "suggestion", json!([list.id, option]))
-                .await?;
-            return self.type_text(list.id, Typing::plain(&text)).await;
-        }
-        let (action, aimed) = if list.native {
-            self.choose_native(list.id, option).await?
-        } else {
-            self.choose_custom(&list, option).await?
-        };
-        let remarks = action.settle().await?;
-        action.leave_focus(Some(list.id), false);
-        if list.native {
-            unless_interrupted(
-                self.ask::<()>(&world, "endChoosing", json!([list.id]))
-                    .await,
-            )?;
-            return Ok(told(
-                format!("Selected {} in {}.", quote_short(option, 100), aimed.title),
-                remarks,
-            ));
-        }
-        Ok(told(format!("Selected {}.", aimed.title), remarks))
-    }
-
-    async fn choose_native(&self, list: Ref, option: &str) -> Result<(Action<'_>, Aimed)> {
-        // On macOS an arrow key opens the list instead of stepping through it.
-        let by_key = cfg!(not(target_os = "macos")) && self.scene.launched;
-        let goal = self.goal(Spot::Element(list)).await?;
-        let mut patience = Patience::new();
-        loop {
-            let (action, aimed) = self.approach(&goal, Intent::Use, &mut patience).await?;
-            let chosen = async {
-                let key = unless_interrupted(
-                    self.ask::<Option<String>>(
-                        &goal.world,
-                        "beginChoosing",
-                        json!([list, option, by_key]),
-                    )
-                    .await,
-                )?;
-                let Some(key) = key.flatten() else {
-                    return Ok(());
-                };
-                action.stroke(&Chord::parse(&key)?).await?;
-                action.landed(false).await
-            };
-            if patience.bear(chosen.await).await?.is_some() {
-                return Ok((action, aimed));
-            }
-        }
-    }
-
-    async fn choose_custom(&self, list: &Field, option: &str) -> Result<(Action<'_>, Aimed)> {
-        let goal = self.goal(Spot::Element(list.id)).await?;
-        if !list.open {
-            self.press_on(&goal, Click::Single)
-                .await?
-                .0
-                .settle()
-                .await?;
-        }
-        let search = self.ask(&goal.world, "searchRef", json!([list.id, option]));
-        if let Some(search) = search.await? {
-            self.type_text(search, Typing::plain(option)).await?;
-        }
-        let option = self
-            .ask_patiently(&goal.world, "optionRef", json!([list.id, option]))
-            .await?;
-        self.press_on(&self.goal(Spot::Element(option)).await?, Click::Single)
-            .await
-    }
-
     /// Presses a key in `target`, or in the element last acted on if the focus is still its own.
     pub async fn press(&self, key: &str, target: Option<Ref>) -> Result<String> {
+        let key = match key {
+            "\n" | "\r" | "\r\n" => "Enter",
+            "\t" => "Tab",
+            " " => "Space",
+            key => key,
+        };
         let chord = Chord::parse(key)?;
         let (action, expected) = if let Some(target) = target {
             let goal = self.goal(Spot::Element(target)).await?;

@@ -2,6 +2,7 @@
 
 mod action;
 mod call;
+mod dialog;
 mod drag;
 mod evaluate;
 mod highlight;
@@ -13,6 +14,7 @@ mod refs;
 mod screenshot;
 mod scroll;
 mod search;
+mod select;
 mod settle;
 mod sign_ins;
 mod tabs;

@@ -1,18 +1,15 @@
-//! Going to an address, and answering a dialog.
+//! Going to an address, or through the history.
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
-    GetNavigationHistoryParams, HandleJavaScriptDialogParams, NavigateParams,
-    NavigateToHistoryEntryParams, ReloadParams,
+    GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
 };
-use serde_json::{Value, json};
-use tokio::time::timeout;
+use serde_json::Value;
 use url::Url;
 
 use super::Page;
 use super::action::{told, unless_interrupted};
-use super::call::FRAME_LIMIT;
 use crate::cdp::{lock, text_of};
-use crate::scene::{Health, State, World};
+use crate::scene::{Health, World};
 use crate::text::quote_short;
 use crate::{Error, Result};
 
@@ -111,49 +108,5 @@ impl Page {
             .ok_or_else(|| Error::refused("There is no page in that direction."))?;
         self.command(world, NavigateToHistoryEntryParams::new(id))
             .await
-    }
-
-    /// Answers the native dialog that is open. A prompt that is given no `text` keeps its own.
-    pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<String> {
-        let id = self.current_tab(true).await?;
-        let open = |state: &mut State| {
-            let tab = state.tab_mut(&id)?;
-            // Taken now, since the next dialog can open before this one's end is reported.
-            let dialog = tab.dialog.take()?;
-            Some((
-                tab.session.clone(),
-                tab.world(),
-                dialog,
-                tab.dialog_default.clone(),
-            ))
-        };
-        let open = self.scene.within(FRAME_LIMIT / 6, open).await;
-        let (session, world, dialog, default) = open.ok_or_else(|| {
-            Error::refused(
-                "No dialog is open. One drawn by the page is answered with browser_click.",
-            )
-        })?;
-        let prompt_text = Some(text.map_or(default, Into::into));
-        let action = world.map(|world| self.resume(&world));
-        let answered = self.scene.connection.send(
-            &session,
-            HandleJavaScriptDialogParams {
-                accept,
-                prompt_text,
-            },
-        );
-        timeout(FRAME_LIMIT, answered)
-            .await
-            .map_err(|_| Error::Hung)??;
-        let kind = dialog.split(' ').next().unwrap_or_default();
-        let done = format!(
-            "{} the {kind}.",
-            if accept { "Accepted" } else { "Dismissed" }
-        );
-        let Some(action) = action else {
-            return Ok(done);
-        };
-        drop(self.tell(&action.world, "carryOn", json!([])));
-        action.finish(done).await
     }
 }

@@ -203,16 +203,22 @@ impl Page {
     }
 
     /// The one tab that has `wanted` as its title or number, or in its title or address.
-    async fn tab_called(&self, wanted: &str) -> Result<TabInfo> {
+    async fn tab_called(&self, wanted: &str, switching: bool) -> Result<TabInfo> {
         let tabs = self.tabs().await;
         let lower = wanted.trim().to_lowercase();
+        // A small number is a place in the list, and no part of a title.
+        let place = lower
+            .trim_start_matches('#')
+            .parse()
+            .ok()
+            .filter(|place| *place < 100);
         type Test<'a> = &'a (dyn Fn(usize, &TabInfo) -> bool + Sync);
         let tests: [Test<'_>; 5] = [
             &|_, tab| tab.title == wanted || tab.url == wanted,
             &|_, tab| tab.title.to_lowercase() == lower,
-            &|at, _| lower.trim_start_matches('#').parse() == Ok(at + 1),
-            &|_, tab| tab.title.to_lowercase().contains(&lower),
-            &|_, tab| tab.url.to_lowercase().contains(&lower),
+            &|at, _| place == Some(at + 1),
+            &|_, tab| place.is_none() && tab.title.to_lowercase().contains(&lower),
+            &|_, tab| place.is_none() && tab.url.to_lowercase().contains(&lower),
         ];
         let mut groups = tests.iter().map(|test| {
             tabs.iter()
@@ -222,8 +228,9 @@ impl Page {
         });
         let wanted = quote_short(wanted, 100);
         match groups.find(|group| !group.is_empty()).as_deref() {
+            Some([(_, tab)]) => Ok((*tab).clone()),
             // Of two with one title, the current tab is not the one to switch to.
-            Some([(_, tab)] | [(0, _), (_, tab)]) => Ok((*tab).clone()),
+            Some([(0, _), (_, tab)]) if switching => Ok((*tab).clone()),
             Some(_) => Err(Error::refused(format!(
                 "Several tabs fit {wanted}. Give a number as the title:\n{}",
                 listing(&tabs)
@@ -239,7 +246,7 @@ impl Page {
     pub async fn switch_tab(&self, title: &str) -> Result<String> {
         let mut patience = super::action::Patience::new();
         let tab = loop {
-            if let Some(tab) = patience.bear(self.tab_called(title).await).await? {
+            if let Some(tab) = patience.bear(self.tab_called(title, true).await).await? {
                 break tab;
             }
         };
@@ -253,17 +260,7 @@ impl Page {
 
     /// Closes the tab with this title, or the current one.
     pub async fn close_tab(&self, title: Option<&str>) -> Result<String> {
-        let tabs = self.tabs().await;
-        if let Some(title) =
-            title.filter(|title| tabs.iter().filter(|tab| tab.title == *title).count() > 1)
-        {
-            return Err(Error::refused(format!(
-                "Several tabs are called {}. Give a number as the title:\n{}",
-                quote_short(title, 100),
-                listing(&tabs)
-            )));
-        }
-        let tab = self.tab_called(title.unwrap_or("#1")).await?;
+        let tab = self.tab_called(title.unwrap_or("#1"), false).await?;
         self.close_tab_by_id(&tab.id, false).await?;
         Ok(format!("Closed {}.", quote_short(&tab.title, 100)))
     }

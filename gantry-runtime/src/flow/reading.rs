@@ -28,9 +28,9 @@ impl Reading<'_> {
     }
 
     pub fn shows(&self, expected: &str) -> bool {
-        self.result.contains(expected)
-            || self.view.contains(expected)
-            || self.texts()[0].join(" ").contains(expected)
+        stands_in(self.result, expected)
+            || stands_in(self.view, expected)
+            || stands_in(&self.texts()[0].join(" "), expected)
     }
 
     /// The text between the answer's marks: in the view, or else in the result.
@@ -69,9 +69,36 @@ fn between<'a>(texts: &'a [String], Answer { after, before }: &Answer) -> Vec<&'
     found
 }
 
+/// Whether `text` has `expected`, and not as a fragment that means something else: `15` of `150`,
+/// `paid` of `Unpaid`.
+fn stands_in(text: &str, expected: &str) -> bool {
+    let digit = |c: char| c.is_ascii_digit();
+    let cased = |c: char| c.is_lowercase() || c.is_uppercase();
+    text.match_indices(expected).any(|(at, _)| {
+        let (before, after) = (&text[..at], &text[at + expected.len()..]);
+        !(before.ends_with(cased) && expected.starts_with(char::is_lowercase)
+            || before.ends_with(digit) && expected.starts_with(digit)
+            || expected.ends_with(digit) && after.starts_with(digit))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_fragment_of_a_word_or_number_is_not_the_expected_text() {
+        let reading = Reading {
+            result: "",
+            view: "\"Invoice 150 is Unpaid. 已保存\"",
+        };
+        for expected in ["Invoice 150", "Unpaid", "Invoi", "保存"] {
+            assert!(reading.shows(expected), "{expected}");
+        }
+        for expected in ["Invoice 15", "50 is", "paid"] {
+            assert!(!reading.shows(expected), "{expected}");
+        }
+    }
 
     #[test]
     fn reads_within_a_text_or_from_the_next_and_never_guesses() {

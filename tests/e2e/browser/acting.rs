@@ -222,3 +222,20 @@ fn a_script_gives_what_its_promise_settles_to() {
     let rejected = json!({ "script": "(async () => { throw new Error('no stock') })()" });
     assert_has(&driver.refused("evaluate", rejected), "no stock");
 }
+
+#[test]
+fn a_script_shows_no_password_of_a_frame_and_loses_no_work_by_waiting() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &(tables("") + "evaluate = true"));
+    driver.open(&site.page(
+        "<label>Notes <input></label><iframe srcdoc='<input type=password value=dummy-77>'></iframe>",
+    ));
+    let read = json!({ "script": "frames[0].document.querySelector('input').value" });
+    assert!(driver.ok("evaluate", read).starts_with("\"••••\""));
+    assert!(!driver.fill("Notes", "my draft").is_error);
+    for _ in 0..2 {
+        let never = json!({ "script": "new Promise(() => {})" });
+        assert_has(&driver.refused("evaluate", never), "still responds");
+    }
+    assert_has(&driver.view(), "my draft");
+}
