@@ -1,5 +1,5 @@
 // Choosing an option of a list.
-import { climb, focused, holds, queryDeep, referenced } from './dom.js';
+import { climb, focused, holds, parentOf, queryDeep, referenced } from './dom.js';
 import { announce } from './fields.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
@@ -123,8 +123,8 @@ const allOptions = () =>
 /** @type {WeakSet<Element>} */
 let shownEarlier = new WeakSet();
 
-/** Notes the options that show before a list is opened, which are some other list's. */
-export function beforeOpening() {
+/** Notes the options that show before a list is opened or searched. */
+export function noteOptions() {
   shownEarlier = new WeakSet(allOptions());
 }
 
@@ -160,8 +160,25 @@ export function searchRef(id, label) {
   return refOf(field);
 }
 
-/** A chosen option of a list of several, which a click would take out again. */
-const TAKEN = '[aria-multiselectable=true] :is([aria-selected=true], [aria-checked=true])';
+const CHOSEN = '[aria-selected=true], [aria-checked=true]';
+
+/**
+ * Whether `option` is chosen in a list of several, so that a click would take it out again.
+ * @param {Element} option
+ * @param {Element} box What opens the list, or the list itself.
+ */
+function isTaken(option, box) {
+  const list = option.closest('[role=listbox], [role=menu]');
+  const marked = option.matches(CHOSEN);
+  if (marked && list?.role === 'listbox' && list.querySelectorAll(CHOSEN).length > 1) return true;
+  if (list?.ariaMultiSelectable !== 'true') return false;
+  if (!marked || holds(box, list)) return marked || option.matches('[class*="--selected"]');
+  // Some popups mark the highlighted option as selected. One that is chosen also shows beside the box.
+  const highlighted =
+    option.matches('[class*=highlighted]') || referenced(focused() ?? box, 'aria-activedescendant')[0] === option;
+  const beside = tidy(parentOf(box)?.textContent.replace(list.textContent, ' '));
+  return !highlighted || beside.includes(nameOfOption(option));
+}
 
 /**
  * The ref of an option in the open list of a custom combobox.
@@ -172,7 +189,7 @@ export function optionRef(id, label) {
   const entry = entryOf(id);
   const options = shownOptions(entry.element);
   const fitting = theOption(options, nameOfOption, label);
-  if (fitting.length === 1) return { id: refOf(fitting[0]), taken: fitting[0].matches(TAKEN) };
+  if (fitting.length === 1) return { id: refOf(fitting[0]), taken: isTaken(fitting[0], entry.element) };
   const offered = options
     .slice(0, 40)
     .map((option) => quote(shorten(nameOfOption(option), 80)))

@@ -63,10 +63,11 @@ export class Ticks {
    * @param {string} place
    * @param {string} was
    * @param {string} now
+   * @param {boolean} [strict] Even what looks like time passing must be seen to run.
    * @returns {Drift}
    */
-  judge(place, was, now) {
-    if (was === now || passes(was, now)) return 'same';
+  judge(place, was, now, strict) {
+    if (was === now || (!strict && passes(was, now))) return 'same';
     if (shapeOf(was) !== shapeOf(now)) return 'other';
     const key = `${place} ${shapeOf(was)}`;
     const before = this.seen.get(key) ?? now;
@@ -166,7 +167,7 @@ export function captionDrift(was, now, ticks) {
     const counts = !was.asks && remeasured(text, next) && String(text.match(NUMBERED)) === String(next.match(NUMBERED));
     return !text || counts || now.captions.includes(text) || BUSY_WORDS.test(text)
       ? 'same'
-      : ticks.judge(`caption ${at}`, text, next);
+      : ticks.judge(`caption ${at}`, text, next, was.asks);
   };
   return worst(was.captions.map(judge));
 }

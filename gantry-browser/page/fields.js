@@ -74,6 +74,9 @@ function boxesFrom(field) {
   return inputs.slice(inputs.indexOf(field));
 }
 
+/** @param {HTMLInputElement} field */
+const roomIn = (field) => (field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity);
+
 /** The edit under way. */
 let edit = {
   field: /** @type {Element} */ (document.documentElement),
@@ -128,7 +131,7 @@ export function beginTyping(id, text, shownAs) {
     throw new Refusal(`${title} does not keep the focus${thief}. Nothing was typed.`, 300);
   }
   const boxes = boxesFrom(field);
-  const most = field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity;
+  const most = roomIn(field);
   const spills = text.length > most;
   const next = /** @type {HTMLInputElement | undefined} */ (boxes[1]);
   if (spills && !(most <= 6 && next && next.maxLength > 0 && next.maxLength <= 6)) {
@@ -180,7 +183,7 @@ function insertInto(field, text, entry) {
   else field.select();
   if (!text && !rawValue(field)) return { insert: null, rest: '' };
   expect({ input: 'keys', entry, field });
-  const most = field.maxLength > 0 && field.type !== 'number' ? field.maxLength : Infinity;
+  const most = roomIn(field);
   // Editors, which take an insertion, use a `<textarea>`.
   const keys = field instanceof HTMLInputElement && edit.echoes < Infinity && !/\p{Cc}/u.test(text);
   return { insert: text.slice(0, most), rest: text.slice(most), keys };

@@ -2,10 +2,10 @@
 // land on anything but its target is swallowed, and the driver is told that nothing happened.
 import { reaches } from './aim.js';
 import { tellHook } from './bridge.js';
-import { elementAt, focused, holds, parentOf } from './dom.js';
+import { boxOf, climb, elementAt, focused, holds, parentOf } from './dom.js';
 import { controlName } from './names.js';
 import { movedRow, titleOf, verified } from './refs.js';
-import { CONTROL_ROLES } from './roles.js';
+import { CONTROL_ROLES, isControl, takesText } from './roles.js';
 import { Refusal } from './text.js';
 import { isDisabled } from './values.js';
 
@@ -15,6 +15,7 @@ import { isDisabled } from './values.js';
  * @property {import('./refs.js').Entry} [entry] Without one, no such input belongs in this frame.
  * @property {Element | null} [field] Where keys must land.
  * @property {boolean} [quietKeys] Keys work the element, and the page's key handlers do not see them.
+ * @property {string} [only] The one type of event to swallow.
  * @property {'waiting' | 'landed' | 'blocked' | 'spoiled'} state
  * @property {string} [cause]
  * @property {boolean} [clicked]
@@ -83,6 +84,20 @@ function wentToAncestor(event, target) {
 }
 
 /**
+ * Whether a double click may go on. Its first click may have put an editor or a selection over the target.
+ * @param {Element} target
+ * @param {import('./dom.js').Point} point
+ */
+function takesSecondPress(target, point) {
+  const hit = elementAt(point);
+  if (reaches(target, hit) || !target.checkVisibility({ visibilityProperty: true })) return true;
+  const { left, top, right, bottom } = boxOf(target);
+  const control = climb(hit, isControl);
+  const isInPlace = point.x >= left && point.x <= right && point.y >= top && point.y <= bottom;
+  return isInPlace && (!control || takesText(control));
+}
+
+/**
  * @param {Expectation} guard
  * @param {MouseEvent} event
  */
@@ -97,6 +112,9 @@ function checkPointer(guard, event) {
       throw new Refusal(`${titleOf(entry)} moved or was covered as the pointer arrived`);
     }
     guard.state = 'landed';
+  } else if (entry && event.type === 'pointerdown') {
+    if (!takesSecondPress(entry.element, { x: event.clientX, y: event.clientY }))
+      throw new Refusal(`${titleOf(entry)} moved or was covered after the first click`);
   } else if (entry && event.type === 'mousedown') {
     guard.missed = wentToAncestor(event, entry.element);
   } else if (entry && event.type === 'mouseup' && guard.missed && wentToAncestor(event, entry.element)) {
@@ -137,7 +155,8 @@ function intercept(event) {
   tellHook('input');
   const isPointer = POINTER_EVENTS.includes(event.type);
   if (!guard || performance.now() > guard.until || isPointer !== (guard.input === 'pointer')) return;
-  let allowed = guard.state === 'waiting' || guard.state === 'landed';
+  if (guard.only && guard.only !== event.type) return;
+  let allowed = !guard.only && (guard.state === 'waiting' || guard.state === 'landed');
   try {
     if (allowed && isPointer) checkPointer(guard, /** @type {MouseEvent} */ (event));
     else if (allowed) allowed = checkKeys(guard, event);
@@ -170,12 +189,4 @@ export function verdict() {
   expected = undefined;
   if (!guard) return { state: 'landed' };
   return { state: guard.state, cause: guard.cause, clicked: guard.clicked ? guard.entry?.element : undefined };
-}
-
-/** A native drop happens only where the page accepts it. */
-export const drop = { happened: false };
-
-export function awaitDrop() {
-  drop.happened = false;
-  addEventListener('drop', () => (drop.happened = true), { capture: true, once: true });
 }

@@ -27,8 +27,11 @@ let pressing = null;
  */
 let handedTo = null;
 
-/** @type {Element | undefined} */
-let lastClicked;
+/**
+ * What a click has selected, until a key may have moved the selection.
+ * @type {Element | null}
+ */
+let lastClicked = null;
 
 /** @param {Element | undefined} clicked */
 export function noteClick(clicked) {
@@ -71,7 +74,7 @@ function followsFrom(target, now, harmless) {
  */
 function isPassedOver(target, entry, now) {
   const item = target.closest('[role=option], [role=treeitem]') ?? entry.sight.around.row;
-  if (!item || holds(item, now) || holds(item, lastClicked ?? null)) return false;
+  if (!item || holds(item, now) || (holds(item, lastClicked) && item.ariaSelected !== 'false')) return false;
   const active = now ? referenced(now, 'aria-activedescendant') : [];
   return !active.some((each) => holds(item, each)) && item.ariaSelected !== 'true' && target.ariaSelected !== 'true';
 }
@@ -118,6 +121,7 @@ export function beginPress(id, { named, harmless }) {
       throw new Refusal(`The page has changed the text of ${mention(now)}. No key was pressed. Observe again.`);
     }
   }
+  if (harmless) lastClicked = null;
   pressing = now;
   const inFrame = now?.localName === 'iframe';
   expect(inFrame ? undefined : { input: 'keys', field: now });

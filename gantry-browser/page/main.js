@@ -2,11 +2,12 @@
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
-import { beforeOpening, beginChoosing, endChoosing, optionRef, searchRef, suggestion } from './choose.js';
+import { beginChoosing, endChoosing, noteOptions, optionRef, searchRef, suggestion } from './choose.js';
 import { boxOf, focused } from './dom.js';
+import { awaitDrop, drop } from './drops.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
 import { describe, find } from './find.js';
-import { awaitDrop, drop, expect, verdict } from './guard.js';
+import { expect, verdict } from './guard.js';
 import { highlight } from './highlight.js';
 import { beginPress, noteClick, noteFocus } from './keys.js';
 import { checkDeadEnd } from './links.js';
@@ -64,7 +65,7 @@ const methods = {
   highlight,
   checkDeadEnd,
   fieldRef,
-  beforeOpening,
+  noteOptions,
   optionRef,
   searchRef,
   suggestion,
@@ -102,6 +103,7 @@ const methods = {
   aim: aimAt,
   through,
   barInput: (input) => expect({ input }),
+  barClick: () => expect({ input: 'pointer', only: 'click' }),
   acceptClick: (id) => acceptChange(entryOf(id).element, false),
   boxOf: (id) => partInSight(entryOf(id).element, boxOf(entryOf(id).element)),
   pointOf: (id) => pointOf(entryOf(id).element),

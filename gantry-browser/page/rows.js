@@ -19,7 +19,7 @@ const PEERS_EACH_SIDE = 4;
 const ROW = 'tr, li, article, [role=row], [role=listitem], [role=article]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
 const HEADING = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
-const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
+export const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
 const WITHOUT_TEXTS = wordSet('script style select textarea');
 const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=alert], [role=timer], [aria-live], output';
 

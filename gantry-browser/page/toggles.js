@@ -2,6 +2,7 @@
 import { entryOf, titleOf, verified } from './refs.js';
 import { queryDeep } from './dom.js';
 import { roleOf } from './roles.js';
+import { DIALOG } from './rows.js';
 import { Refusal } from './text.js';
 import { checkedState } from './values.js';
 
@@ -9,9 +10,8 @@ import { checkedState } from './values.js';
 let toggle = { state: /** @type {string | null} */ (null), dialogs: 0 };
 
 const countDialogs = () =>
-  queryDeep('dialog, [role=dialog], [role=alertdialog]').filter((dialog) =>
-    dialog.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
-  ).length;
+  queryDeep(DIALOG).filter((dialog) => dialog.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
+    .length;
 
 /**
  * @param {Element} element About to be clicked.

@@ -8,6 +8,7 @@
 
 mod browser;
 mod cdp;
+mod cookies;
 mod error;
 mod files;
 mod geometry;
@@ -21,7 +22,8 @@ mod script;
 
 use gantry_view as text;
 
-pub use browser::{Browser, SignIns};
+pub use browser::Browser;
+pub use cookies::SignIns;
 pub use error::{Error, Result};
 pub use geometry::Point;
 pub use launch::LaunchOptions;

@@ -126,6 +126,10 @@ impl Page {
                     .await?;
             }
         }
+        if carried.is_err() {
+            // Letting go where the drag began would be a click.
+            self.ask::<()>(&from.world, "barClick", json!([])).await?;
+        }
         action.delivered(release(&action, end)).await?;
         let target = carried?;
         if !accepted {
@@ -176,10 +180,19 @@ impl Page {
             End::At(goal) => self.aim(action, goal, Intent::Point, 0).await.map(Some),
             End::Away(_) => Ok(None),
         };
-        let mut target = match (now, before) {
-            // What is dragged, or a page's drop zone, may now lie over the goal.
-            (Err(Error::Refused { patience, .. }), Some(before)) if !patience.is_zero() => before,
-            (now, before) => now?.or(before).unwrap_or_default(),
+        // What is dragged, or a page's drop zone, may now lie over the goal.
+        let is_beneath = match (&now, end) {
+            (Err(Error::Refused { patience, .. }), End::At(goal)) if !patience.is_zero() => {
+                match goal.element {
+                    Some(element) => self.is_in_view(element).await == Ok(true),
+                    None => true,
+                }
+            }
+            _ => false,
+        };
+        let mut target = match before {
+            Some(before) if is_beneath => before,
+            before => now?.or(before).unwrap_or_default(),
         };
         if target.leeway {
             // A sortable list gives up an item's place once the pointer is past its middle.
@@ -202,9 +215,7 @@ impl Page {
     /// The goal's point, if it is in view as things stand.
     async fn aim_once_unmoved(&self, goal: &Goal) -> Option<Aimed> {
         if goal.at.is_none() {
-            self.ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element]))
-                .await
-                .ok()??;
+            self.point_of(goal).await?;
         }
         self.aim_once(goal, Intent::Point, 0).await.ok()
     }

@@ -13,15 +13,21 @@ use crate::scene::{Health, World};
 use crate::text::quote_short;
 use crate::{Error, Result};
 
+const MOVES: [&str; 3] = ["back", "forward", "reload"];
+const AFTER_HOST: [char; 3] = ['/', '?', '#'];
+
 impl Page {
+    /// Whether where `address` leads depends on the page that is open.
+    pub fn is_relative(address: &str) -> bool {
+        MOVES.contains(&address.trim()) || address.trim().starts_with(AFTER_HOST)
+    }
+
     /// Opens `address` in the current tab. `back`, `forward` and `reload` do as they say.
     pub async fn navigate(&self, address: &str) -> Result<String> {
         let address = address.trim();
-        let url = match address {
-            "back" | "forward" | "reload" => None,
-            _ => Some(self.absolute(address)?),
-        };
-        let mut tab = self.current_tab(false).await?;
+        let is_move = MOVES.contains(&address);
+        let url = (!is_move).then(|| self.absolute(address)).transpose()?;
+        let mut tab = self.current_tab(url.is_none()).await?;
         // A stuck page would hold up the navigation away from it.
         let shaken = self
             .scene
@@ -66,7 +72,7 @@ impl Page {
     }
 
     fn absolute(&self, address: &str) -> Result<Url> {
-        let host = address.split(['/', '?', '#']).next().unwrap_or_default();
+        let host = address.split(AFTER_HOST).next().unwrap_or_default();
         let has_port = host
             .rsplit_once(':')
             .is_some_and(|(_, port)| port.parse::<u16>().is_ok());

@@ -274,12 +274,15 @@ impl Page {
         }
     }
 
+    /// Where in its frame the pointer reaches the goal, with no scrolling.
+    pub(super) async fn point_of(&self, goal: &Goal) -> Option<Point> {
+        let asked = self.ask(&goal.world, "pointOf", json!([goal.element]));
+        asked.await.ok()?
+    }
+
     /// Where the goal is now, if pressing on it has moved it.
     async fn follow(&self, goal: &Goal, pressed: Point) -> Option<Point> {
-        let point = self
-            .ask::<Option<Point>>(&goal.world, "pointOf", json!([goal.element]))
-            .await
-            .ok()??;
+        let point = self.point_of(goal).await?;
         let now = self
             .outwards(
                 &goal.world,

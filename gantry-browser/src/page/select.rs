@@ -80,8 +80,8 @@ impl Page {
 
     async fn choose_custom(&self, list: &Field, option: &str) -> Result<(Action<'_>, Aimed)> {
         let goal = self.goal(Spot::Element(list.id)).await?;
+        drop(self.tell(&goal.world, "noteOptions", json!([])));
         if !list.open {
-            drop(self.tell(&goal.world, "beforeOpening", json!([])));
             self.press_on(&goal, Click::Single)
                 .await?
                 .0

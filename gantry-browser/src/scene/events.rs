@@ -2,14 +2,13 @@
 
 use std::sync::Arc;
 
-use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Health, Navigation, Note, Scene, State, Tab, World};
+use super::{Health, Navigation, Scene, Tab, World};
 use crate::cdp::{BROWSER, Event, Listener, text_of};
-use crate::text::{quote, quote_short};
-use crate::{files, script};
+use crate::script;
+use crate::text::quote_short;
 
 impl Listener for Scene {
     fn hear(&self, event: &Event<'_>) -> bool {
@@ -64,106 +63,6 @@ impl Listener for Scene {
     fn disconnected(&self) {
         self.state().disconnected = true;
         self.changed.notify_waiters();
-    }
-}
-
-impl Scene {
-    fn judge_request(&self, state: &mut State, tab: &str, session: &str, params: &Value) {
-        let (request, url) = (
-            text_of(&params["requestId"]).to_owned(),
-            text_of(&params["request"]["url"]),
-        );
-        if state.standing_in {
-            let empty = fetch::FulfillRequestParams {
-                response_headers: Some(vec![fetch::HeaderEntry::new("content-type", "text/html")]),
-                body: Some(String::new().into()),
-                ..fetch::FulfillRequestParams::new(request, 200)
-            };
-            return self.connection.post(session, empty);
-        }
-        if self.origins.allows(url) || url.starts_with("chrome-extension:") {
-            return self
-                .connection
-                .post(session, fetch::ContinueRequestParams::new(request));
-        }
-        // An aborted navigation leaves the document as it was.
-        self.connection.post(
-            session,
-            fetch::FailRequestParams::new(request, network::ErrorReason::Aborted),
-        );
-        let whole_tab = params["frameId"] == tab;
-        state.note(Note::Blocked {
-            url: url.to_owned(),
-            whole_tab,
-        });
-        let is_empty_popup = state
-            .tabs
-            .iter()
-            .skip(1)
-            .any(|other| other.id == tab && matches!(other.url(), "" | "about:blank"));
-        if whole_tab && is_empty_popup {
-            self.discard(state, tab);
-        }
-    }
-
-    fn download_began(&self, state: &mut State, params: &Value) {
-        let frame = text_of(&params["frameId"]);
-        let ours = state
-            .tabs
-            .iter_mut()
-            .find_map(|tab| tab.frames.get_mut(frame));
-        match ours {
-            Some(frame) => frame.navigation = None,
-            None if self.context.is_some() => return,
-            None => {}
-        }
-        state.last_download = Some(Instant::now());
-        let name = text_of(&params["suggestedFilename"]);
-        if self.downloads.is_some() {
-            state
-                .downloads
-                .insert(text_of(&params["guid"]).to_owned(), name.to_owned());
-        } else {
-            let fate = if self.launched {
-                "was not saved: set `files` under [tools.browser]"
-            } else {
-                "went to the browser's own folder"
-            };
-            state.note(Note::Plain(format!(
-                "The download {} {fate}.",
-                quote_short(name, 200)
-            )));
-        }
-    }
-
-    fn download_progressed(&self, state: &mut State, params: &Value) {
-        let guid = text_of(&params["guid"]).to_owned();
-        let (Some(name), Some((folder, staging))) =
-            (state.downloads.get(&guid).cloned(), &self.downloads)
-        else {
-            return;
-        };
-        let (folder, staged, scene) = (folder.clone(), staging.path().join(&guid), self.me.clone());
-        let completed = match text_of(&params["state"]) {
-            "inProgress" => return,
-            ended => ended == "completed",
-        };
-        tokio::task::spawn_blocking(move || {
-            let kept = completed.then(|| files::keep(&staged, &folder, &name));
-            let note = match kept {
-                Some(Ok(name)) => format!("Downloaded {}.", quote(&name)),
-                Some(Err(cause)) => {
-                    format!("The download {} could not be saved: {cause}.", quote(&name))
-                }
-                None => format!("The download {} failed.", quote(&name)),
-            };
-            if let Some(scene) = scene.upgrade() {
-                let mut state = scene.state();
-                state.downloads.remove(&guid);
-                state.note(Note::Plain(note));
-                scene.changed.notify_waiters();
-            }
-        });
     }
 }
 

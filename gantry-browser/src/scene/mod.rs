@@ -1,6 +1,8 @@
 //! What is known of one page's tabs and frames, kept current from Chromium's events.
 
+mod downloads;
 mod events;
+mod requests;
 mod targets;
 
 use std::collections::{HashMap, HashSet};

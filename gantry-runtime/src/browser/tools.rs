@@ -144,7 +144,9 @@ impl BrowserTools {
         args: Arguments,
         context: &ToolContext<'_>,
     ) -> Result<ToolOutput, Error> {
-        let page = self.page.started(name != "browser_navigate").await?;
+        let leaves =
+            name == "browser_navigate" && !args.url.as_deref().is_none_or(Page::is_relative);
+        let page = self.page.started(!leaves).await?;
         let mut output = match name {
             "browser_observe" => ToolOutput::whole_view_of([self.page.name()]),
             "browser_screenshot" => self.screenshot(&page, args.optional_ref()?).await?,

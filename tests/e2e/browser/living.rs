@@ -74,6 +74,20 @@ fn a_crash_is_an_error_and_the_next_call_recovers() {
         assert_has(&driver.view(), "button \"Go\"");
         assert_ne!(driver.at("Go"), before);
         assert!(!driver.click("Go").is_error);
+
+        kill_chromium(&bench, victim);
+        driver.refused("click", before);
+        assert_has(&driver.open("reload"), "button \"Go\"");
+    }
+}
+
+#[test]
+fn a_first_address_that_is_relative_goes_by_the_start_page() {
+    let (site, bench) = (Site::start(), workbench());
+    let start = tables(&format!("url = \"{}\"", site.page("Start")));
+    site.page("Next");
+    for (address, text) in [("reload", "Start"), ("/page/1", "Next")] {
+        assert_has(&Driver::start(&bench, &start).open(address), text);
     }
 }
 
