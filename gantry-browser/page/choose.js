@@ -1,10 +1,12 @@
 // Choosing an option of a list.
-import { climb, focused, holds, parentOf, queryDeep, referenced } from './dom.js';
+import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, roomy, viewportBox } from './dom.js';
 import { announce } from './fields.js';
 import { expect } from './guard.js';
 import { controlName } from './names.js';
 import { acceptChange, entryOf, refOf, titleOf, verified } from './refs.js';
 import { roleOf, takesText } from './roles.js';
+import { flattened, scan } from './scan.js';
+import { styleOf } from './styles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
 import { isOffered, isReadOnly, optionList, shownValue, suggestionList, suggestionsOf } from './values.js';
 
@@ -129,11 +131,26 @@ export function noteOptions() {
 }
 
 /**
+ * Whether `list` is a stand-in with no size, beside options that are drawn without roles.
+ * @param {Element} list
+ */
+const isForScreenReaders = (list) =>
+  list.role === 'listbox' && list.checkVisibility() && !roomy(boxOf(list)) && styleOf(list).overflow === 'hidden';
+
+/** @param {Element} popup */
+const pressablesIn = (popup) =>
+  flattened(scan(viewportBox())).flatMap(({ element, pressable }) =>
+    pressable && holds(popup, element) ? element : [],
+  );
+
+/**
  * The options in the open list of a custom combobox.
  * @param {Element} element
  */
 function shownOptions(element) {
   const [lists, all] = [listsOf(element), allOptions()];
+  const unseen = lists.find(isForScreenReaders);
+  if (unseen) return pressablesIn(parentOf(unseen) ?? unseen);
   const own = all.filter((option) => lists.some((list) => holds(list, option)));
   if (own.length || lists.length > 1) return own;
   // It does not say which list is its own: the one that has just opened, or else one that floats or follows it.
@@ -170,9 +187,11 @@ const CHOSEN = '[aria-selected=true], [aria-checked=true]';
 function isTaken(option, box) {
   const list = option.closest('[role=listbox], [role=menu]');
   const marked = option.matches(CHOSEN);
+  const hasChosenClass = /\w--?selected(?:\s|$)/.test(option.getAttribute('class') ?? '');
+  if (!roleOf(option)) return marked || hasChosenClass;
   if (marked && list?.role === 'listbox' && list.querySelectorAll(CHOSEN).length > 1) return true;
   if (list?.ariaMultiSelectable !== 'true') return false;
-  if (!marked || holds(box, list)) return marked || option.matches('[class*="--selected"]');
+  if (!marked || holds(box, list)) return marked || hasChosenClass;
   // Some popups mark the highlighted option as selected. One that is chosen also shows beside the box.
   const highlighted =
     option.matches('[class*=highlighted]') || referenced(focused() ?? box, 'aria-activedescendant')[0] === option;

@@ -252,7 +252,7 @@ export function entryOf(id) {
  */
 export function refOf(control) {
   const role = roleOf(control);
-  return new Look().ref(control, role, controlName(control, role), true);
+  return new Look().ref(control, role || 'clickable', controlName(control, role), true);
 }
 
 /** @param {Entry} entry */
