@@ -195,8 +195,11 @@ function isTaken(option, box) {
   // Some popups mark the highlighted option as selected. One that is chosen also shows beside the box.
   const highlighted =
     option.matches('[class*=highlighted]') || referenced(focused() ?? box, 'aria-activedescendant')[0] === option;
-  const beside = tidy(parentOf(box)?.textContent.replace(list.textContent, ' '));
-  return !highlighted || beside.includes(nameOfOption(option));
+  const match = matcher(nameOfOption(option));
+  /** @param {import('./scan.js').Seen} seen */
+  const namesIt = ({ element, text }) =>
+    match(tidy(text)) >= Match.loosely && holds(parentOf(box) ?? box, element) && !holds(list, element);
+  return !highlighted || flattened(scan(viewportBox())).some(namesIt);
 }
 
 /**

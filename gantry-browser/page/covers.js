@@ -108,6 +108,8 @@ export class Covers {
      * @type {Set<Element | null>}
      */
     this.sunkLayers = new Set();
+    /** @type {{element: Element, box: Box}[]} */
+    this.scrollers = [];
     /** @type {Element | undefined} */
     this.modal = undefined;
   }
@@ -126,11 +128,25 @@ export class Covers {
     for (let i = 0; i < this.list.length; i++) {
       const cover = this.list[i];
       if (!liesAround(cover, box) || (CONTROL_ROLES.has(seen.role) && isDecoration(cover, seen))) continue;
+      if (this.whole && this.isScrolledAway(face, box, cover)) continue;
       if (!liesAbove(cover, face, layer, box)) continue;
       if (cover.opaque) return climb(cover.element, staysOnScreen) ? 'hidden' : 'buried';
       veiled = 'veiled';
     }
     return veiled;
+  }
+
+  /**
+   * Whether something is in a cover's place only because its scroller has moved it out of sight.
+   * @param {Element} face
+   * @param {Box} box
+   * @param {Cover} cover
+   */
+  isScrolledAway(face, box, cover) {
+    if (!this.scrollers.length || holds(cover.element, face)) return false;
+    return this.scrollers.some(
+      ({ element, box: port }) => holds(element, face) && !holds(element, cover.element) && !roomy(overlap(box, port)),
+    );
   }
 
   /**

@@ -48,7 +48,7 @@ export class Index {
   constructor(sieve, view = null) {
     /** @type {Candidate[]} */
     this.candidates = [];
-    /** @type {{element: Element, text: string}[]} */
+    /** @type {{element: Element, text: string, unseen?: boolean}[]} */
     this.texts = [];
     /** @type {Map<Element, string[]> | undefined} */
     this.inside = undefined;
@@ -89,7 +89,8 @@ export class Index {
       const weight = isControl ? 4 : seen.pressable ? 3 : label ? 2 : 1;
       const candidate = { seen, role, name, aliases, weight };
       if (name || isControl || role === 'frame' || role === 'canvas' || seen.scrolls) this.candidates.push(candidate);
-      if (value || (label && !content)) this.texts.push({ element, text: value || label });
+      if (value || (label && !content))
+        this.texts.push({ element, text: value || label, unseen: role === 'generic' && seen.children.length > 0 });
       const speaksForContent = (isControl && !FIELD_ROLES.has(role)) || role === 'heading';
       this.add(seen.children, speaksForContent ? candidate : undefined);
       before = '';

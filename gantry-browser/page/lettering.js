@@ -37,12 +37,34 @@ export function textBox(node) {
   return boxOf(range);
 }
 
+/**
+ * A line is drawn through an element's descendants too, though their own style does not say so.
+ * @param {CSSStyleDeclaration} style
+ * @param {boolean} inStruck
+ */
+export const isStruck = (style, inStruck) =>
+  style.textDecorationLine.includes('line-through') ||
+  (inStruck && style.float === 'none' && !style.display.startsWith('inline-'));
+
+/** In pixels: about the width of a space. */
+const WORD_GAP = 3;
+
+/**
+ * Whether only a margin parts two pieces of text.
+ * @param {{text: string, box: Box} | undefined} before
+ * @param {{text: string, box: Box}} next
+ */
+export const standsApart = (before, next) =>
+  before !== undefined &&
+  next.box.left - before.box.right > WORD_GAP &&
+  /^[\p{L}\p{N}]{2}$/u.test(before.text.slice(-1) + next.text[0]);
+
 /** How one element draws its text. Its style is read once, and only if some of the text is in sight. */
 export class Lettering {
   /**
    * @param {Element} element
    * @param {CSSStyleDeclaration} style
-   * @param {{clip: Box, backdrop: number[]}} setting
+   * @param {{clip: Box, backdrop: number[], struck: boolean}} setting
    */
   constructor(element, style, setting) {
     this.element = element;
@@ -50,7 +72,7 @@ export class Lettering {
     this.setting = setting;
     /** @type {boolean | undefined} */
     this.readable = undefined;
-    this.struck = this.masked = this.preformatted = false;
+    this.masked = this.preformatted = false;
   }
 
   /**
@@ -65,7 +87,6 @@ export class Lettering {
     if (!roomy(box) || heightOf(box) < Math.min(heightOf(whole) / 3, 5)) return undefined;
     if (this.readable === undefined) {
       this.readable = legible(this.element, style, setting.backdrop, box);
-      this.struck = style.textDecorationLine === 'line-through';
       this.masked = style.getPropertyValue('-webkit-text-security') !== 'none';
       this.preformatted = style.whiteSpaceCollapse !== 'collapse';
     }
@@ -78,6 +99,6 @@ export class Lettering {
       const ended = (/** @type {Box} */ at) => at.left > box.right;
       text = partOf(node, () => true, ended);
     }
-    return { text: this.struck ? text.replace(/\S(?:.*\S)?/s, '~~$&~~') : text, box };
+    return { text: setting.struck ? text.replace(/\S(?:.*\S)?/s, '~~$&~~') : text, box };
   }
 }

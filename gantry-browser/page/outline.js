@@ -50,7 +50,8 @@ export function joinRuns(list) {
     if (!last.text.trim()) last.element = seen.element;
     else if (last.element !== seen.element)
       last.element = climb(last.element, (at) => at.contains(seen.element)) ?? last.element;
-    last.text += seen.text;
+    const bothStruck = last.text.endsWith('~~') && seen.text.startsWith('~~');
+    last.text = bothStruck ? last.text.slice(0, -2) + seen.text.slice(2) : last.text + seen.text;
   }
   return joined;
 }

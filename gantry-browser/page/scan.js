@@ -7,7 +7,7 @@ import { Covers } from './covers.js';
 import { boxOf, childrenOf, isElement, isTextNode, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { isMarked, keptRoleOf, pointerRoleOf } from './kinds.js';
 import { confine, isPageLocked, reachOf } from './layout.js';
-import { Lettering, textBox } from './lettering.js';
+import { Lettering, isStruck, standsApart, textBox } from './lettering.js';
 import { numberOf } from './numbers.js';
 import { FAINTEST, blend, cutOut, drawsSomething, hasInk, isOpaque, legible, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
@@ -50,6 +50,7 @@ import { secretIn } from './values.js';
  * @property {boolean} shadowed It is in a shadow tree, of which the document's style sheets say nothing.
  * @property {boolean} afloat Inside something out of the flow that has no background of its own.
  * @property {boolean} flipped Its back is turned to the viewer.
+ * @property {boolean} struck
  * @property {string} cursor
  * @property {boolean} inLink
  * @property {Seen[]} out
@@ -193,6 +194,8 @@ class Scan {
     if (position !== 'static') setting.layer = element;
     if (cut) setting.absoluteClip = setting.fixedClip = clip;
     const scrolls = !isInline(display) && confine(element, style, box, setting, this.whole);
+    if (scrolls) this.covers.scrollers.push({ element, box });
+    setting.struck = isStruck(style, base.struck && !outOfFlow);
     if (setting.flipped && style.backfaceVisibility === 'hidden') return;
     // What holds only floats, or things out of the flow, has no size of its own.
     const showing =
@@ -350,6 +353,7 @@ class Scan {
           // The only text of an inline element in plain sight has that element's box, and need not be measured.
           const hugged = children.length === 1 && display === 'inline' && isInPlainSight(part);
           const read = lettering.read(child, data, hugged ? box : textBox(child));
+          if (read && standsApart(setting.out.at(-1), read)) this.space(setting);
           if (read) this.add(element, 'text', read.box, setting, read.text).preformatted = lettering.preformatted;
           if (read?.text !== data) worded = false;
         }
@@ -405,6 +409,7 @@ class Scan {
       shadowed: false,
       afloat: false,
       flipped: false,
+      struck: false,
       cursor: 'auto',
       inLink: false,
       out,

@@ -71,10 +71,12 @@ function scrollToText(element, text) {
  */
 export function seek(text, id, reveal) {
   const container = id === null ? undefined : scrollerFor(id, 'y');
-  // What was typed into a search box is not the result that is waited for.
-  const typed = reveal ? undefined : typedField();
-  /** @type {(entry: {element: Element}) => boolean} */
-  const counts = ({ element }) => (!container || holds(container, element)) && !(typed && holds(typed, element));
+  // What was typed into a search box is not the result that is looked for.
+  const field = typedField();
+  const typed = field && (!reveal || field.localName === 'input') ? field : undefined;
+  /** @type {(entry: Index['texts'][0]) => boolean} */
+  const counts = ({ element, unseen }) =>
+    !unseen && (!container || holds(container, element)) && !(typed && holds(typed, element));
   // What is waited for is mostly in view, which spares a scan of the whole page.
   if (!reveal && holderOf(text, new Index(undefined, viewportBox()).texts.filter(counts)))
     return { shown: true, frames: [] };

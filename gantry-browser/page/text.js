@@ -83,7 +83,8 @@ export function matcher(asked) {
     for (let at = have.indexOf(wanted); at >= 0; at = have.indexOf(wanted, at + 1)) {
       const end = at + wanted.length;
       const seams = [have.slice(Math.max(0, at - 1), at + 1), have.slice(end - 1, end + 1)];
-      const startsMidWord = at > 0 && /^\p{LC}\p{Ll}$/u.test(text.normalize('NFKC').slice(at - 1, at + 1));
+      const startsMidWord =
+        at > 0 && /^(?:\p{LC}\p{Ll}|\p{Lu}{2})$/u.test(text.normalize('NFKC').slice(at - 1, at + 1));
       if (startsMidWord || seams.some((seam) => /^\d\d$/.test(seam))) best = Math.max(best, Match.fragment);
       else if (seams.some((seam) => /^[\p{L}\p{N}_]{2}$/u.test(seam))) best = Math.max(best, Match.inWord);
       else return Match.words;

@@ -77,6 +77,7 @@ fn stands_in(text: &str, expected: &str) -> bool {
     text.match_indices(expected).any(|(at, _)| {
         let (before, after) = (&text[..at], &text[at + expected.len()..]);
         !(before.ends_with(cased) && expected.starts_with(char::is_lowercase)
+            || before.ends_with(char::is_uppercase) && expected.starts_with(char::is_uppercase)
             || before.ends_with(digit) && expected.starts_with(digit)
             || expected.ends_with(digit) && after.starts_with(digit))
     })
@@ -90,12 +91,12 @@ mod tests {
     fn a_fragment_of_a_word_or_number_is_not_the_expected_text() {
         let reading = Reading {
             result: "",
-            view: "\"Invoice 150 is Unpaid. 已保存\"",
+            view: "\"Invoice 150 is Unpaid, INACTIVE. 已保存\"",
         };
         for expected in ["Invoice 150", "Unpaid", "Invoi", "保存"] {
             assert!(reading.shows(expected), "{expected}");
         }
-        for expected in ["Invoice 15", "50 is", "paid"] {
+        for expected in ["Invoice 15", "50 is", "paid", "ACTIVE"] {
             assert!(!reading.shows(expected), "{expected}");
         }
     }
