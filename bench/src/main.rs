@@ -20,6 +20,7 @@ type Topic = (&'static str, fn() -> Result<()>);
 #[rustfmt::skip]
 const TOPICS: &[Topic] = &[
     ("browser", web::browser::run),
+    ("floor", web::floor::run),
     ("names", web::names::run),
     ("pages", interfaces::pages::run),
     ("calls", interfaces::calls::run),

@@ -2,7 +2,7 @@
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
-import { beginChoosing, endChoosing, noteOptions, optionRef, searchRef, suggestion } from './choose.js';
+import { beginChoosing, endChoosing, suggestion } from './choose.js';
 import { boxOf, focused } from './dom.js';
 import { awaitDrop, drop } from './drops.js';
 import { beginTyping, continueTyping, endTyping, fieldRef, noteTaken } from './fields.js';
@@ -11,6 +11,7 @@ import { expect, verdict } from './guard.js';
 import { highlight } from './highlight.js';
 import { beginPress, noteClick, noteFocus } from './keys.js';
 import { checkDeadEnd } from './links.js';
+import { noteOptions, optionRef, searchRef } from './lists.js';
 import { secretBoxes, withoutPasswords } from './masks.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';

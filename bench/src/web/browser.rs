@@ -55,12 +55,6 @@ struct Figures {
     launch: f64,
 }
 
-impl Figures {
-    fn median_ms(&self) -> f64 {
-        median(self.pages.iter().map(|page| page.0).collect())
-    }
-}
-
 pub fn run() -> Result<()> {
     let corpus = Corpus::serve()?;
     let tools = &Tool::ALL[..if std::env::var_os("GANTRY_ONLY").is_some() {
@@ -87,7 +81,7 @@ pub fn run() -> Result<()> {
 
     let mut rows = vec![
         row("Observation, median page, ms", &|f| {
-            format!("{:.1}", f.median_ms())
+            format!("{:.1}", median(f.pages.iter().map(|page| page.0).collect()))
         }),
         row("Observation, docs of `Vec`, ms", &|f| {
             format!("{:.1}", f.pages[0].0)
@@ -121,8 +115,6 @@ pub fn run() -> Result<()> {
         }),
     ]);
     table(&header(""), &rows);
-    let peers = all[1..].iter().map(Figures::median_ms);
-    super::floor::print(&corpus, peers.fold(f64::NAN, f64::min) / 10.0)?;
 
     let pages = PAGES.iter().enumerate().map(|(index, page)| {
         row(page, &|f| {

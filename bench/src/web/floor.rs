@@ -10,41 +10,49 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use super::browser::{BARE_FLAGS, BEFORE_A_CLICK, BETWEEN_LOOKS, TRIES};
-use super::corpus::{Corpus, PAGES};
+use super::corpus::{Corpus, FORM, PAGES};
 use super::peers::{Peer, Tool, chromium};
 use crate::measure::{median, ms_since, table};
 
-/// Prints the floor of the median page, beside the time that the target allows.
-pub fn print(corpus: &Corpus, allowed: f64) -> Result<()> {
-    let mut tab = Tab::open()?;
-    let (mut counts, mut times) = (Vec::new(), Vec::new());
+/// The machine's speed drifts, so the floor, Gantry and the fastest peer take turns on each page.
+pub fn run() -> Result<()> {
+    let (corpus, mut tab) = (Corpus::serve()?, Tab::open()?);
+    let mut servers = [Peer::start(Tool::Gantry)?, Peer::start(Tool::Playwright)?];
+    let [mut counts, mut floors] = [const { Vec::new() }; 2];
+    let mut observations = [const { Vec::new() }; 2];
     for page in PAGES {
-        let world = tab.load(&corpus.url(&format!("{page}?tick")))?;
+        let url = corpus.url(&format!("{page}?tick"));
+        for (server, times) in servers.iter_mut().zip(&mut observations) {
+            server.navigate(&url)?;
+            times.push(fastest(|| server.observe())?);
+            server.navigate(&corpus.url(FORM))?;
+        }
+        let world = tab.load(&url)?;
         let count = tab.evaluate(&world, include_str!("floor.js"))?;
         counts.push(count.as_f64().context("no questions were counted")?);
-        times.push(fastest(|| tab.evaluate(&world, "askAgain()"))?);
+        let answers = fastest(|| tab.evaluate(&world, "askAgain()"))?;
+        let ping = fastest(|| Ok(servers[0].client.request("ping", json!({}))))?;
+        floors.push(answers + ping);
+        tab.load(&corpus.url(FORM))?;
     }
     tab.close()?;
-    let mut server = Peer::start(Tool::Gantry)?;
-    let ping = fastest(|| Ok(server.client.request("ping", json!({}))))?;
 
-    let answers = median(times);
-    let asked = format!("Chromium's answers to {} questions", median(counts));
+    let [gantry, peer] = observations.map(median);
+    let floor = format!("The floor: answers to {} questions", median(counts));
     let rows = [
-        (asked.as_str(), answers),
-        ("An MCP ping", ping),
-        ("The floor: both", answers + ping),
-        ("The target: a tenth of the best peer's time", allowed),
+        (Tool::Playwright.name(), peer),
+        (Tool::Gantry.name(), gantry),
+        (&floor, median(floors)),
     ];
     table(
-        &["An observation of the median page", "ms"],
-        &rows.map(|(what, ms)| vec![what.to_owned(), format!("{ms:.1}")]),
+        &["Taking turns, median page", "ms", "Times as fast"],
+        &rows.map(|(what, ms)| vec![what.into(), format!("{ms:.1}"), format!("{:.1}", peer / ms)]),
     );
     Ok(())
 }
 
 /// Times `work` as an observation is timed.
-fn fastest(mut work: impl FnMut() -> Result<Value>) -> Result<f64> {
+fn fastest<T>(mut work: impl FnMut() -> Result<T>) -> Result<f64> {
     (0..TRIES).try_fold(f64::MAX, |best, _| {
         sleep(BETWEEN_LOOKS);
         let start = Instant::now();

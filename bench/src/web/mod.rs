@@ -4,7 +4,7 @@ pub mod batch;
 pub mod browser;
 pub mod corpus;
 pub mod cost;
-mod floor;
+pub mod floor;
 pub mod miniwob;
 pub mod names;
 pub mod peers;

@@ -1,0 +1,122 @@
+// Finding an option in a list that the page draws for itself.
+import { theOption } from './choose.js';
+import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, viewportBox, widthOf } from './dom.js';
+import { controlName } from './names.js';
+import { entryOf, refOf, titleOf } from './refs.js';
+import { roleOf, takesText } from './roles.js';
+import { flattened, scan } from './scan.js';
+import { styleOf } from './styles.js';
+import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
+import { isReadOnly } from './values.js';
+
+/** @param {Element} element */
+const listsOf = (element) => [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
+
+/** @param {Element} option */
+const nameOfOption = (option) => controlName(option, roleOf(option));
+
+const allOptions = () =>
+  queryDeep('[role=option], [role=menuitem], [role=menuitemradio]').filter((option) =>
+    option.checkVisibility({ visibilityProperty: true }),
+  );
+
+/** @type {WeakSet<Element>} */
+let shownEarlier = new WeakSet();
+
+/** Notes the options that show before a list is opened or searched. */
+export function noteOptions() {
+  shownEarlier = new WeakSet(allOptions());
+}
+
+/**
+ * Whether `list` is a stand-in with no size, beside options that are drawn without roles.
+ * @param {Element} list
+ */
+const isForScreenReaders = (list) =>
+  list.role === 'listbox' && list.checkVisibility() && widthOf(boxOf(list)) < 2 && styleOf(list).overflow === 'hidden';
+
+/** @param {Element} popup */
+const pressablesIn = (popup) =>
+  flattened(scan(viewportBox())).flatMap(({ element, pressable }) =>
+    pressable && holds(popup, element) ? element : [],
+  );
+
+/**
+ * The options in the open list of a custom combobox.
+ * @param {Element} element
+ */
+function shownOptions(element) {
+  const [lists, all] = [listsOf(element), allOptions()];
+  const unseen = lists.find(isForScreenReaders);
+  const popup = unseen && parentOf(unseen);
+  if (popup && !holds(popup, element)) return pressablesIn(popup);
+  const own = all.filter((option) => lists.some((list) => holds(list, option)));
+  if (own.length || lists.length > 1) return own;
+  // It does not say which list is its own: the one that has just opened, or else one that floats or follows it.
+  const fresh = all.filter((option) => !shownEarlier.has(option));
+  const isPopup = (/** @type {Element} */ at) =>
+    at.previousElementSibling?.contains(element) ||
+    (!holds(at, element) && /absolute|fixed/.test(getComputedStyle(at).position));
+  return fresh.length ? fresh : all.filter((option) => climb(option, isPopup));
+}
+
+/**
+ * The ref of the field that searches an open list, if the list does not show the option yet.
+ * @param {number} id
+ * @param {string} label
+ */
+export function searchRef(id, label) {
+  const { element } = entryOf(id);
+  const field = focused();
+  if (!field || !takesText(field) || isReadOnly(field) || !field.matches('[role=combobox], [aria-autocomplete]'))
+    return null;
+  const lists = listsOf(element);
+  const belongs = listsOf(field).some((part) => lists.some((list) => holds(list, part)));
+  if (!belongs || theOption(shownOptions(element), nameOfOption, label).length) return null;
+  return refOf(field);
+}
+
+const CHOSEN = '[aria-selected=true], [aria-checked=true]';
+
+/**
+ * Whether `option` is chosen in a list of several, so that a click would take it out again.
+ * @param {Element} option
+ * @param {Element} box What opens the list, or the list itself.
+ */
+function isTaken(option, box) {
+  const list = option.closest('[role=listbox], [role=menu]');
+  const marked = option.matches(CHOSEN);
+  const hasChosenClass = /\w(?<!-not|-un)--?selected(?:\s|$)/.test(option.getAttribute('class') ?? '');
+  if (!roleOf(option)) return marked || hasChosenClass;
+  if (marked && list?.role === 'listbox' && list.querySelectorAll(CHOSEN).length > 1) return true;
+  if (list?.ariaMultiSelectable !== 'true') return false;
+  if (!marked || holds(box, list)) return marked || hasChosenClass;
+  // Some popups mark the highlighted option as selected. One that is chosen also shows beside the box.
+  const highlighted =
+    option.matches('[class*=highlighted]') || referenced(focused() ?? box, 'aria-activedescendant')[0] === option;
+  const match = matcher(nameOfOption(option));
+  /** @param {import('./scan.js').Seen} seen */
+  const namesIt = ({ element, text }) =>
+    match(tidy(text)) >= Match.loosely && holds(parentOf(box) ?? box, element) && !holds(list, element);
+  return !highlighted || flattened(scan(viewportBox())).some(namesIt);
+}
+
+/**
+ * The ref of an option in the open list of a custom combobox.
+ * @param {number} id
+ * @param {string} label
+ */
+export function optionRef(id, label) {
+  const entry = entryOf(id);
+  const options = shownOptions(entry.element);
+  const fitting = theOption(options, nameOfOption, label);
+  if (fitting.length === 1) return { id: refOf(fitting[0]), taken: isTaken(fitting[0], entry.element) };
+  const offered = options
+    .slice(0, 40)
+    .map((option) => quote(shorten(nameOfOption(option), 80)))
+    .join(',');
+  throw new Refusal(
+    `${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`,
+    500,
+  );
+}
