@@ -48,6 +48,8 @@ export const caused = {
   work: new Map(),
   /** Whether the page watches its own layout, and so may answer a change one frame later. */
   watchesLayout: false,
+  /** The same, for a scroll. */
+  followsScrolling: cameLate,
   /** @type {(finished: Work) => void} */
   onEnd: () => {},
 };
@@ -73,7 +75,8 @@ hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot}
 hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
 hookChannel.addEventListener('canvas', (event) => canvases.set(carried(event), false));
 hookChannel.addEventListener('canvas-2d', (event) => canvases.set(carried(event), true));
-hookChannel.addEventListener('observer', () => (caused.watchesLayout = true));
+hookChannel.addEventListener('observer', () => (caused.watchesLayout = caused.followsScrolling = true));
+hookChannel.addEventListener('follower', () => (caused.followsScrolling = true));
 hookChannel.addEventListener('begin', (event) => {
   const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
   caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });

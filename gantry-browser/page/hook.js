@@ -47,8 +47,11 @@
 
   /** @type {Record<string, boolean>} */
   const presses = { click: true, dblclick: true, mousedown: true, mouseup: true, pointerdown: true, pointerup: true };
+  /** @type {Record<string, boolean>} */
+  const moves = { scroll: true, scrollend: true, hashchange: true, popstate: true };
   wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
     if (presses[args[0]] === true && self instanceof Element) tell(carrying('listener', self));
+    if (moves[args[0]] === true) tell(new CustomEvent('follower'));
     return apply(original, self, args);
   });
   for (const owner of [HTMLElement.prototype, SVGElement.prototype]) {

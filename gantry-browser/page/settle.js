@@ -80,7 +80,12 @@ caused.onEnd = (work) => {
   watching.wake();
 };
 
-const noteScroll = () => (watching.stirred = true);
+/** @param {Event} event A scroll is told in the frame that draws it, which is the last unless the page follows it. */
+function noteScroll({ type }) {
+  if (type === 'scroll') watching.scrolledTo = scrollY;
+  watching.stirred ||= caused.followsScrolling;
+}
+
 /** @type {any} */ (globalThis).navigation?.addEventListener('navigate', (/** @type {any} */ event) => {
   if (event.downloadRequest !== null) watching.download = true;
   // Chromium would ask whether to start that program, in a dialog that takes all input and that nobody can see.
