@@ -128,7 +128,7 @@ impl Page {
         }
         if carried.is_err() {
             // Letting go where the drag began would be a click.
-            self.ask::<()>(&from.world, "barClick", json!([])).await?;
+            drop(self.ask::<()>(&from.world, "barClick", json!([])).await);
         }
         action.delivered(release(&action, end)).await?;
         let target = carried?;
