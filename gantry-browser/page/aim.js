@@ -21,7 +21,7 @@ import { watchDeadEnd } from './links.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
 import { drawingOf, isRestyled, showsItself } from './restyled.js';
 import { isControl, takesText } from './roles.js';
-import { flattened, scan } from './scan.js';
+import { allInView } from './scan.js';
 import { Refusal, quote, shorten, tidy } from './text.js';
 import { isDisabled } from './values.js';
 
@@ -155,7 +155,7 @@ function contentBox(element) {
 function covered(title, blocker) {
   const modal = document.querySelector(':modal');
   const layer = modal ?? climb(blocker, (at) => getComputedStyle(at).position === 'fixed') ?? blocker;
-  const shown = flattened(scan(viewportBox())).filter((seen) => holds(layer, seen.element));
+  const shown = allInView().filter((seen) => holds(layer, seen.element));
   const words = shorten(tidy(shown.map((seen) => seen.text).join(' ')), 80);
   const control = climb(blocker, isControl);
   const what =

@@ -1,10 +1,10 @@
 // Finding an option in a list that the page draws for itself.
 import { theOption } from './choose.js';
-import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, viewportBox, widthOf } from './dom.js';
+import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, widthOf } from './dom.js';
 import { controlName } from './names.js';
 import { entryOf, refOf, titleOf } from './refs.js';
 import { roleOf, takesText } from './roles.js';
-import { flattened, scan } from './scan.js';
+import { allInView } from './scan.js';
 import { styleOf } from './styles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
 import { isReadOnly } from './values.js';
@@ -37,19 +37,18 @@ const isForScreenReaders = (list) =>
 
 /** @param {Element} popup */
 const pressablesIn = (popup) =>
-  flattened(scan(viewportBox())).flatMap(({ element, pressable }) =>
-    pressable && holds(popup, element) ? element : [],
-  );
+  allInView().flatMap(({ element, pressable }) => (pressable && holds(popup, element) ? element : []));
 
 /**
  * The options in the open list of a custom combobox.
  * @param {Element} element
  */
 function shownOptions(element) {
-  const [lists, all] = [listsOf(element), allOptions()];
+  const lists = listsOf(element);
   const unseen = lists.find(isForScreenReaders);
   const popup = unseen && parentOf(unseen);
   if (popup && !holds(popup, element)) return pressablesIn(popup);
+  const all = allOptions();
   const own = all.filter((option) => lists.some((list) => holds(list, option)));
   if (own.length || lists.length > 1) return own;
   // It does not say which list is its own: the one that has just opened, or else one that floats or follows it.
@@ -98,7 +97,7 @@ function isTaken(option, box) {
   /** @param {import('./scan.js').Seen} seen */
   const namesIt = ({ element, text }) =>
     match(tidy(text)) >= Match.loosely && holds(parentOf(box) ?? box, element) && !holds(list, element);
-  return !highlighted || flattened(scan(viewportBox())).some(namesIt);
+  return !highlighted || allInView().some(namesIt);
 }
 
 /**

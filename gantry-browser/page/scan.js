@@ -435,3 +435,6 @@ export function scan(view, sieve) {
  * @returns {Seen[]}
  */
 export const flattened = (list) => list.flatMap((seen) => [seen, ...flattened(seen.children)]);
+
+/** All that shows in the viewport, as one list. */
+export const allInView = () => flattened(scan(viewportBox()));

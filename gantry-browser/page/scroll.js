@@ -1,10 +1,10 @@
 // Scrolling, by a screen or to an end.
 import { partInSight } from './aim.js';
 import { caused } from './bridge.js';
-import { areaOf, boxOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
+import { areaOf, boxOf, climb, heightOf, queryDeep } from './dom.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { entryOf, verified } from './refs.js';
-import { flattened, scan } from './scan.js';
+import { allInView } from './scan.js';
 import { nextFrame } from './settle.js';
 
 /** @typedef {'up' | 'down' | 'left' | 'right' | 'top' | 'bottom'} Direction */
@@ -42,7 +42,7 @@ export function scrollerFor(id, axis) {
     axis === 'y' ? page.scrollHeight > page.clientHeight + 2 : page.scrollWidth > page.clientWidth + 2;
   const locked = isPageLocked('overflowY');
   if (pageScrolls && !locked && !document.querySelector(':modal')) return page;
-  const inner = flattened(scan(viewportBox())).filter((seen) => seen.scrolls && !seen.covered && scrolls(seen.element));
+  const inner = allInView().filter((seen) => seen.scrolls && !seen.covered && scrolls(seen.element));
   return inner.sort((a, b) => areaOf(b.box) - areaOf(a.box))[0]?.element ?? page;
 }
 

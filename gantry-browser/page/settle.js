@@ -2,9 +2,9 @@
 import { wasInView } from './view.js';
 import { movesThings } from './aim.js';
 import { caused, tellHook } from './bridge.js';
-import { holds, viewportBox } from './dom.js';
+import { holds } from './dom.js';
 import { isForAnotherProgram } from './links.js';
-import { flattened, scan } from './scan.js';
+import { allInView } from './scan.js';
 import { BUSY_WORDS, shorten, tidy } from './text.js';
 
 /** Milliseconds. A timer longer than this is a toast's lifetime or a poll, unless the page looks busy. */
@@ -197,7 +197,7 @@ function expectedEnd() {
 
 /** @returns {string[]} The notices that showed while we waited, and no longer do. */
 function readNotices() {
-  const texts = watching.notices.size ? flattened(scan(viewportBox())).filter((seen) => seen.role === 'text') : [];
+  const texts = watching.notices.size ? allInView().filter((seen) => seen.role === 'text') : [];
   const gone = [...watching.notices].flatMap(([notice, before]) => {
     const now = tidy(texts.map((seen) => (holds(notice, seen.element) ? seen.text : '')).join(' '));
     if (now) watching.notices.set(notice, now);

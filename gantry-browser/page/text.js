@@ -62,7 +62,10 @@ const undecorated = (text) =>
 /** What a page says while it works. */
 export const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
 
-/** How well a text matches what was asked for. Higher is better. A fragment means something else: `04` of `104`, `saved` of `Unsaved`. */
+/**
+ * How well a text matches what was asked for. Higher is better.
+ * A fragment means something else: `04` of `104`, `saved` of `Unsaved`.
+ */
 export const Match = { none: 0, fragment: 1, inWord: 2, words: 3, loosely: 4, exactly: 5 };
 
 /**
@@ -79,12 +82,12 @@ export function matcher(asked) {
     const have = BEYOND_ASCII.test(text) ? folded(text) : text.toLowerCase();
     if (!have.includes(bare || wanted)) return Match.none;
     if (have === wanted || (bare && undecorated(have) === bare)) return Match.loosely;
+    const cased = text.normalize('NFKC');
     let best = Match.none;
     for (let at = have.indexOf(wanted); at >= 0; at = have.indexOf(wanted, at + 1)) {
       const end = at + wanted.length;
       const seams = [have.slice(Math.max(0, at - 1), at + 1), have.slice(end - 1, end + 1)];
-      const startsMidWord =
-        at > 0 && /^(?:\p{LC}\p{Ll}|\p{Lu}{2})$/u.test(text.normalize('NFKC').slice(at - 1, at + 1));
+      const startsMidWord = at > 0 && /^(?:\p{LC}\p{Ll}|\p{Lu}{2})$/u.test(cased.slice(at - 1, at + 1));
       if (startsMidWord || seams.some((seam) => /^\d\d$/.test(seam))) best = Math.max(best, Match.fragment);
       else if (seams.some((seam) => /^[\p{L}\p{N}_]{2}$/u.test(seam))) best = Math.max(best, Match.inWord);
       else return Match.words;
