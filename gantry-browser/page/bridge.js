@@ -25,6 +25,17 @@ export function oncePerTask(ask) {
 export const shadowRoots = new WeakMap();
 export const shadows = { exist: false };
 
+/** More shadow hosts than this of one tag are parts of the page, and no widget that floats over it. */
+const MOST_WIDGETS = 20;
+/** @type {Map<string, WeakRef<Element>[]>} */
+const hostsByTag = new Map();
+
+/** The shadow hosts that are rare on this page, such as a chat button or a cookie banner. */
+export const widgetHosts = () =>
+  [...hostsByTag.values()].flatMap((hosts) =>
+    hosts.length > MOST_WIDGETS ? [] : hosts.flatMap((host) => host.deref() ?? []),
+  );
+
 /**
  * Elements with a pointer listener.
  * @type {WeakSet<Node>}
@@ -50,12 +61,17 @@ export const caused = {
   watchesLayout: false,
   /** The same, for a scroll. */
   followsScrolling: cameLate,
+  /** The status of a request that was answered with an error. */
+  status: 0,
   /** @type {(finished: Work) => void} */
   onEnd: () => {},
 };
 
-/** Left in the document for hook.js, which runs next and takes it out before any script of the page's. */
-const hookChannel = document.appendChild(document.createComment('gantry'));
+const hookChannel = document.createComment('');
+/** Left for hook.js, which runs next and takes it before any script of the page's. It points at what it tells of. */
+const hookPointer = new Range();
+hookPointer.selectNodeContents(hookChannel);
+CSS.highlights.set('gantry', new Highlight(hookPointer));
 
 /** @param {'watch' | 'rest' | 'input'} message */
 export function tellHook(message) {
@@ -66,17 +82,19 @@ export function tellHook(message) {
 export function adoptRoot(root) {
   shadowRoots.set(root.host, root);
   shadows.exist = true;
+  const hosts = (hostsByTag.get(root.host.localName) ?? []).filter((host) => host.deref());
+  if (hosts.length <= MOST_WIDGETS) hostsByTag.set(root.host.localName, [...hosts, new WeakRef(root.host)]);
 }
 
-/** @param {Event} event */
-const carried = (event) => /** @type {InputEvent} */ (event).getTargetRanges()[0].startContainer;
+const carried = () => hookPointer.startContainer;
 
-hookChannel.addEventListener('root', (event) => adoptRoot(/** @type {ShadowRoot} */ (carried(event))));
-hookChannel.addEventListener('listener', (event) => listening.add(carried(event)));
-hookChannel.addEventListener('canvas', (event) => canvases.set(carried(event), false));
-hookChannel.addEventListener('canvas-2d', (event) => canvases.set(carried(event), true));
+hookChannel.addEventListener('root', () => adoptRoot(/** @type {ShadowRoot} */ (carried())));
+hookChannel.addEventListener('listener', () => listening.add(carried()));
+hookChannel.addEventListener('canvas', () => canvases.set(carried(), false));
+hookChannel.addEventListener('canvas-2d', () => canvases.set(carried(), true));
 hookChannel.addEventListener('observer', () => (caused.watchesLayout = caused.followsScrolling = true));
 hookChannel.addEventListener('follower', () => (caused.followsScrolling = true));
+hookChannel.addEventListener('failed', (event) => (caused.status = Number(/** @type {CustomEvent} */ (event).detail)));
 hookChannel.addEventListener('begin', (event) => {
   const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');
   caused.work.set(Number(id), { kind, delay: Number(delay), at: performance.now() });

@@ -13,6 +13,7 @@ import { CONTROL_ROLES } from './roles.js';
  * @property {Element} element
  * @property {Box} box
  * @property {boolean} opaque
+ * @property {boolean} shaped It fills only part of its box.
  * @property {Map<Element | null, boolean>} above Whether it lies above each layer asked about so far.
  */
 
@@ -49,11 +50,14 @@ function liesAbove(cover, element, layer, box) {
     const { x, y } = centreOf(box);
     const stack = scopeOf(cover.element).elementsFromPoint(x, y);
     const [over, under] = [stack.indexOf(cover.element), stack.findIndex((at) => holds(at, element))];
-    above = over < 0 ? cover.opaque && !layer && plainlyAbove(cover.element, element) : under < 0 || over < under;
+    above =
+      over < 0
+        ? cover.opaque && !cover.shaped && !layer && plainlyAbove(cover.element, element)
+        : under < 0 || over < under;
     if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
       above = getComputedStyle(element).pointerEvents !== 'none' || !layer;
     }
-    cover.above.set(layer, above);
+    if (!cover.shaped) cover.above.set(layer, above);
   }
   return above;
 }
@@ -156,12 +160,14 @@ export class Covers {
    */
   apply(list, inControl = false) {
     if (!this.layered) return list;
+    const walled = this.modal && rgba(getComputedStyle(this.modal, '::backdrop').backgroundColor)[3] > 0.95;
     return list.filter((seen) => {
       if (seen.children.length)
         seen.children = this.apply(seen.children, inControl || CONTROL_ROLES.has(seen.role) || seen.pressable);
       const face = seen.face ?? seen.element;
-      const state = this.over(seen, face);
-      seen.covered = state !== undefined || (this.modal !== undefined && !holds(this.modal, face));
+      const outside = this.modal !== undefined && !holds(this.modal, face);
+      const state = walled && outside ? 'hidden' : this.over(seen, face);
+      seen.covered = state !== undefined || outside;
       if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
       return !state || state === 'veiled' || seen.children.length > 0;
     });

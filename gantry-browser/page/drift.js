@@ -1,5 +1,5 @@
 // Tells a text that ticks from one that now names something else.
-import { BUSY_WORDS, essence } from './text.js';
+import { BUSY_WORDS, SAYS_WAIT, essence } from './text.js';
 
 /** @typedef {import('./rows.js').Surroundings} Surroundings */
 
@@ -9,13 +9,14 @@ import { BUSY_WORDS, essence } from './text.js';
 const NUMBER = /[-+]?\d+(?:[.,:]\d+)*/g;
 /** Ages, durations, percentages and counts in brackets. */
 const RUNNING =
-  /just now|(?:\d+|an?|a few) ?\p{L}+ ago|(?:[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b) ?)+|\(\d+\)/giu;
+  /just now|(?:(?:less than|about|over|almost) )?(?:\d+|an?|a few) ?\p{L}+ ago|(?:[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b) ?)+|\(\d+\)/giu;
 /** Numbers that measure and do not name: "3 comments", "12:04:55", a lone small number. */
 const MEASURES = /\b\d[\d.,]* ?(?:\p{Ll}+|[KMGT]i?B)\b|\d+:\d\d:\d\d|^\d\d?$/gu;
 /** A number straight after a noun names something, whatever follows: "Invoice 104 for Ann". */
 const NUMBERED = /\p{Lu}\p{L}*(?<!ing|ed|Found) #?\d+/gu;
 const STATUS =
   /^(?:new|open|queued|waiting|pending|starting|running|in progress|processing|loading|saving|saved|syncing|synced|ready|done|finished|completed?|passed|failed|ok|idle|busy|away|active|inactive|online|offline|healthy|up|down|paused|stopped|connecting|connected|typing)[.…]*$/i;
+const SAVE_STATE = /^(?:(?:all|changes|draft|not|auto-?) ?)*(?:un)?sav(?:ed|ing)(?: changes)?[.…]*$/i;
 
 /** @param {string} text */
 const shapeOf = (text) => text.replace(NUMBER, '#');
@@ -51,6 +52,19 @@ function movesOn(was, now) {
     Number(/^\D{0,4}([\d,]+\.\d+)\D{0,4}$/.exec(text)?.[1].replaceAll(',', ''));
   return (isStage(was) && isStage(now)) || Math.abs(amountOf(now) / amountOf(was) - 1) <= 0.05;
 }
+
+/**
+ * Whether a cell's text has made room for the buttons that a row shows under the pointer.
+ * @param {string} now What stands in its place.
+ * @param {Element | null} row
+ */
+const gaveWay = (now, row) =>
+  Boolean(row?.matches(':hover')) &&
+  (!now || [...(row?.querySelectorAll('button, [role=button]') ?? [])].some((at) => at.textContent.trim() === now));
+
+/** @type {(was: string, now: string) => boolean} */
+const isStatusLine = (was, now) =>
+  SAYS_WAIT.test(was) || (was.length < 20 && BUSY_WORDS.test(was)) || (SAVE_STATE.test(was) && SAVE_STATE.test(now));
 
 /** Learns which of one target's texts tick, by seeing them change twice. */
 export class Ticks {
@@ -124,17 +138,18 @@ export function rowDrift(was, now, ticks) {
     const known = was.texts.some(isNamed) || changes.every(({ unique }) => !unique);
     return known && changes.every(({ text, next }) => passes(text, next)) ? 'same' : 'other';
   }
-  const titleAt = was.texts.findIndex((text, at) => text === now.texts[at] && isTitle(text, was));
+  const titleAt = was.texts.findIndex((text, at) => text === now.texts[at] && isTitle(text, was.peers));
   /** @param {(typeof changes)[0]} change */
   const judge = ({ text, next, at, unique }) =>
-    !unique || (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next)))
+    !unique ||
+    (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next) || gaveWay(next, now.row)))
       ? 'same'
       : ticks.judge(`row ${at}`, text, next);
   return worst(changes.map(judge));
 }
 
-/** @type {(text: string, around: Surroundings) => boolean} */
-const isTitle = (text, around) => isWordy(text) && !around.peers.some((peer) => peer.includes(text));
+/** @type {(text: string, peers: string[][]) => boolean} */
+export const isTitle = (text, peers) => isWordy(text) && !peers.some((peer) => peer.includes(text));
 
 /**
  * Whether the row now plainly stands for something else, and has not just been updated.
@@ -145,7 +160,7 @@ export function isRecycled(was, now) {
   const { changes, stillApart } = compareTexts(was, now);
   const telling = changes.filter(({ text, next }) => !passes(text, next));
   if (!telling.length) return false;
-  const title = was.texts.find((text) => isTitle(text, was));
+  const title = was.texts.find((text) => isTitle(text, was.peers));
   const movedAway = (/** @type {string} */ text) =>
     /\p{L}/u.test(text) && now.peers.some((peer) => peer.includes(text));
   return (
@@ -165,7 +180,7 @@ export function captionDrift(was, now, ticks) {
     const next = now.captions[at] ?? '';
     // A heading may count its rows. The count in a question is part of the question.
     const counts = !was.asks && remeasured(text, next) && String(text.match(NUMBERED)) === String(next.match(NUMBERED));
-    return !text || counts || now.captions.includes(text) || BUSY_WORDS.test(text)
+    return !text || counts || now.captions.includes(text) || isStatusLine(text, next)
       ? 'same'
       : ticks.judge(`caption ${at}`, text, next, was.asks);
   };

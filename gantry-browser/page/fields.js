@@ -286,6 +286,19 @@ function hadAlready(typed, held) {
 }
 
 /**
+ * The element that has taken the place of the entry's, if there is one.
+ * @param {import('./refs.js').Entry} entry
+ */
+function redrawnAs(entry) {
+  try {
+    return verified(entry);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+/**
  * Reads the edit back.
  * @param {number} id
  * @returns {{note: string, rejected?: string}}
@@ -298,6 +311,8 @@ export function endTyping(id) {
     acceptChange(field, true);
     const successor = focused();
     if (successor && takesText(successor) && standsFor(text, rawValue(successor))) field = entry.element = successor;
+    // A form that was sent is drawn empty again, but the old text in its place is an edit undone.
+    else if (before[0] && rawValue(redrawnAs(entry) ?? field) === before[0]) field = entry.element;
   }
   acceptChange(field, true);
   const boxes = field.isConnected ? boxesFrom(field) : [field];

@@ -5,7 +5,8 @@ import { columnName, controlName, nameOf } from './names.js';
 import { joinRuns } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES, FIELD_ROLES } from './roles.js';
-import { flatRows } from './rows.js';
+import { RowReader } from './rows.js';
+import { flatRows } from './runs.js';
 import { scan } from './scan.js';
 import { NearSieve, WordSieve } from './sieve.js';
 import { isLargeDocument } from './styles.js';
@@ -54,6 +55,7 @@ export class Index {
     this.inside = undefined;
     /** The latest plain text, if no control has come since. */
     this.lastWords = '';
+    this.reader = new RowReader();
     this.add(scan(view, sieve), undefined);
   }
 
@@ -145,7 +147,13 @@ export class Index {
       yield { holder: element, texts: texts.filter((text) => own.has(text)) };
     }
     for (let at = /** @type {Element | null} */ (element); at; at = parentOf(at))
-      yield { holder: at, texts: this.textsIn(at) };
+      yield { holder: at, texts: this.textsOfWhole(at) };
+  }
+
+  /** @param {Element} element Perhaps one part of a row that is spread over several. */
+  textsOfWhole(element) {
+    const parts = this.reader.partsOf(element);
+    return parts.length > 1 ? parts.flatMap((part) => this.textsIn(part)) : this.textsIn(element);
   }
 
   /**
@@ -209,9 +217,9 @@ export class Index {
    * @param {(text: string) => number} match
    */
   inOtherRow(hit, match) {
-    const row = new Look().reader.rowOf(hit.seen.element, parentOf(hit.seen.element));
+    const row = !flatRows(hit.seen.element) && this.reader.rowOf(hit.seen.element, parentOf(hit.seen.element));
     const list = row && parentOf(row);
-    if (!row || !list || match(this.textsIn(row).join(' ')) > Match.fragment) return false;
+    if (!row || !list || match(this.textsOfWhole(row).join(' ')) > Match.fragment) return false;
     const siblings = [...list.children].filter((child) => child !== row && child.localName === row.localName);
     return siblings.some((sibling) => match(this.textsIn(sibling).join(' ')) > Match.fragment);
   }
@@ -263,7 +271,7 @@ export class Index {
     const frames = this.candidates.filter(({ role }) => role === 'frame');
     // `within` may name a frame by its title, or by the text of the row that it is in.
     return frames.map(({ seen, name }) => {
-      const row = look.reader.rowOf(seen.element, parentOf(seen.element));
+      const row = this.reader.rowOf(seen.element, parentOf(seen.element));
       return {
         owner: look.ref(seen.element, 'frame', name),
         name: [name, ...(row ? this.textsIn(row) : [])].join('\n'),

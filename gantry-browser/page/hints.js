@@ -1,5 +1,6 @@
 // What tells controls apart when the page says it only in pictures, colours and class names.
-import { rgba } from './paint.js';
+import { boxOf, roomy } from './dom.js';
+import { drawsSomething, rgba } from './paint.js';
 import { quote, shorten } from './text.js';
 
 const STATE_CLASS =
@@ -38,12 +39,21 @@ function tellingClassOf(element) {
  * A title inside an icon, its picture's file, its class or its shape.
  * @param {Element} element
  */
-function iconWordOf(element) {
+export function iconWordOf(element) {
   const parts = [element, ...[...element.querySelectorAll('*')].slice(0, 3)];
   const files = parts.map((part) => /([\w-]+)\.\w+$/.exec(part.getAttribute('src') ?? '')?.[1]);
   const shape = element instanceof SVGGeometryElement ? element.localName : '';
   const titles = parts.map((part) => part.getAttribute('title'));
   return [...titles, ...files, ...parts.map(tellingClassOf), element.id, shape].find(Boolean);
+}
+
+/**
+ * Whether a cell that has no text is a tick or a cross, and not empty.
+ * @param {Element} cell
+ */
+export function showsOnlyAnIcon(cell) {
+  const icon = !cell.matches('[colspan]') && cell.querySelector('svg, i[class], span[class]');
+  return icon ? !cell.textContent.trim() && roomy(boxOf(icon)) && drawsSomething(icon) : false;
 }
 
 /**

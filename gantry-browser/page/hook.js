@@ -2,25 +2,27 @@
 // cannot see: closed shadow roots, pointer listeners, canvases in use, and the timers and requests
 // that an action starts. The page can lie to it, so it informs waiting and listing, and never a guard.
 (() => {
-  const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
+  const { apply, construct, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
-  const { CustomEvent, Element, InputEvent, Proxy, StaticRange } = window;
+  const { CustomEvent, Element, Proxy, Response } = window;
   const then = Promise.prototype.then;
   const adopt = Document.prototype.adoptNode;
+  const point = Range.prototype.selectNodeContents;
 
-  // A node that bridge.js has just left here. Once detached, events on it are invisible to the page.
-  const channel = /** @type {Comment} */ (document.lastChild);
-  if (channel?.nodeValue !== 'gantry') return;
-  channel.remove();
+  // A range that bridge.js has just left here, in a node that is in no tree. The page can reach neither.
+  const [pointer] = CSS.highlights.get('gantry') ?? [];
+  if (!pointer) return;
+  CSS.highlights.delete('gantry');
+  const channel = pointer.startContainer;
 
   /**
-   * A range is the one event field that takes any node across worlds without retargeting it.
+   * No field of an event takes a node out of a shadow tree, so the range that both worlds hold points at it.
    * @param {string} type
    * @param {Node} node
    */
   function carrying(type, node) {
-    const range = new StaticRange({ startContainer: node, startOffset: 0, endContainer: node, endOffset: 0 });
-    return new InputEvent(type, { targetRanges: [range] });
+    apply(point, pointer, [node]);
+    return new CustomEvent(type);
   }
 
   /** @param {Event} event */
@@ -159,6 +161,15 @@
     });
   }
 
+  /**
+   * @param {number} status
+   * @param {number} work
+   */
+  function answeredWith(status, work) {
+    if (status >= 400 && watching && !loading && work >= firstCaused)
+      tell(new CustomEvent('failed', { detail: status }));
+  }
+
   /** @type {Parameters<typeof wrap>[2]} */
   function awaited(original, self, args) {
     const promise = apply(original, self, args);
@@ -169,6 +180,7 @@
     };
     return apply(then, promise, [
       (/** @type {unknown} */ value) => {
+        if (value instanceof Response && !args[1]?.keepalive) answeredWith(value.status, work);
         done();
         return value;
       },
@@ -188,6 +200,7 @@
     apply(listen, self, ['readystatechange', resume, true]);
     const finish = () => {
       self.removeEventListener('readystatechange', resume, true);
+      answeredWith(self.status, work);
       end(work);
     };
     apply(listen, self, ['loadend', finish, { once: true }]);
@@ -202,4 +215,30 @@
   }
   wrap(WebSocket.prototype, 'send', answered);
   wrap(Worker.prototype, 'postMessage', answered);
+
+  // Frameworks render in slices, and start each with a message to themselves.
+  /** @type {WeakMap<MessagePort, number>} */
+  const posted = new WeakMap();
+  window.MessageChannel = new Proxy(MessageChannel, {
+    construct(original, args, kind) {
+      const made = construct(original, args, kind);
+      const { port1, port2 } = made;
+      for (const [from, to] of [
+        [port1, port2],
+        [port2, port1],
+      ]) {
+        const deliver = () => {
+          enter(posted.get(from) ?? 0);
+          end(posted.get(from) ?? 0);
+        };
+        apply(listen, to, ['message', deliver]);
+      }
+      return made;
+    },
+  });
+  wrap(MessagePort.prototype, 'postMessage', (original, self, args) => {
+    end(posted.get(self) ?? 0);
+    posted.set(self, begin('task'));
+    return apply(original, self, args);
+  });
 })();

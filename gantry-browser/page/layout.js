@@ -42,6 +42,14 @@ export function reachOf(scroller, box) {
   return { left, top, right: left + widthOf(box) + spare.x, bottom: top + heightOf(box) + spare.y };
 }
 
+/**
+ * Whether, with no transform, it is what even fixed descendants are placed in.
+ * @param {CSSStyleDeclaration} style
+ */
+const holdsFixed = ({ translate, scale, rotate, filter, backdropFilter, willChange, contain }) =>
+  [translate, scale, rotate, filter, backdropFilter].some((value) => value !== 'none') ||
+  /transform|translate|filter|paint|layout|strict|\bcontent\b/.test(`${willChange} ${contain}`);
+
 const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
 
 /**
@@ -55,6 +63,7 @@ const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
  */
 export function confine(element, style, box, setting, whole) {
   let scrolls = false;
+  const outer = setting.clip;
   if (style.overflow === 'visible') {
     const { contain } = style;
     if (contain !== 'none' && /paint|strict|content/.test(contain)) setting.clip = overlap(setting.clip, box);
@@ -78,7 +87,9 @@ export function confine(element, style, box, setting, whole) {
   }
   const moved = style.transform !== 'none';
   if (moved && new DOMMatrix(style.transform).m33 < 0) setting.flipped = !setting.flipped;
-  if (moved) Object.assign(setting, { fixedClip: setting.clip, layer: element });
-  if (moved || setting.layer === element) setting.absoluteClip = setting.clip;
+  if (setting.layer === element && /^[xy] -?180deg/.test(style.rotate)) setting.flipped = !setting.flipped;
+  if (moved || (setting.clip !== outer && holdsFixed(style)))
+    Object.assign(setting, { fixedClip: setting.clip, layer: element });
+  if (setting.layer === element) setting.absoluteClip = setting.clip;
   return scrolls;
 }

@@ -1,13 +1,15 @@
 // Finding an option in a list that the page draws for itself.
 import { theOption } from './choose.js';
-import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, widthOf } from './dom.js';
+import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, viewportBox, widthOf } from './dom.js';
+import { Index } from './find.js';
 import { controlName } from './names.js';
 import { entryOf, refOf, titleOf } from './refs.js';
 import { roleOf, takesText } from './roles.js';
 import { allInView } from './scan.js';
 import { styleOf } from './styles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
-import { isReadOnly } from './values.js';
+import { countDialogs } from './toggles.js';
+import { isReadOnly, shownValue } from './values.js';
 
 /** @param {Element} element */
 const listsOf = (element) => [element, ...referenced(element, 'aria-controls'), ...referenced(element, 'aria-owns')];
@@ -23,9 +25,27 @@ const allOptions = () =>
 /** @type {WeakSet<Element>} */
 let shownEarlier = new WeakSet();
 
-/** Notes the options that show before a list is opened or searched. */
-export function noteOptions() {
+/** The choice under way: what its box showed and how many dialogs were open before it, and the option. */
+let choice = { shown: '', dialogs: 0, label: '', option: /** @type {Element | undefined} */ (undefined) };
+
+/**
+ * What a list's box shows. The field that searches a list stands beside its choice.
+ * @param {Element} box
+ */
+function shownByBox(box) {
+  let holder = box;
+  for (let left = takesText(box) ? 2 : 0; left > 0 && !holder.textContent.trim(); left--)
+    holder = parentOf(holder) ?? holder;
+  return shownValue(box) || tidy(holder.textContent);
+}
+
+/**
+ * Notes what shows before a list is opened or searched.
+ * @param {number} id
+ */
+export function noteOptions(id) {
   shownEarlier = new WeakSet(allOptions());
+  choice = { shown: shownByBox(entryOf(id).element), dialogs: countDialogs(), label: '', option: undefined };
 }
 
 /**
@@ -109,7 +129,11 @@ export function optionRef(id, label) {
   const entry = entryOf(id);
   const options = shownOptions(entry.element);
   const fitting = theOption(options, nameOfOption, label);
-  if (fitting.length === 1) return { id: refOf(fitting[0]), taken: isTaken(fitting[0], entry.element) };
+  if (fitting.length === 1) {
+    const [option] = fitting;
+    Object.assign(choice, { option, label: nameOfOption(option) });
+    return { id: refOf(option), taken: isTaken(option, entry.element) };
+  }
   const offered = options
     .slice(0, 40)
     .map((option) => quote(shorten(nameOfOption(option), 80)))
@@ -118,4 +142,26 @@ export function optionRef(id, label) {
     `${titleOf(entry)} shows ${fitting.length ? 'more than one' : 'no'} option ${quote(label)}. It shows ${offered || 'none'}.`,
     500,
   );
+}
+
+/**
+ * Reads a choice back. A menu's button need not show one, so only a combobox or a list can fail this.
+ * @param {number} id
+ * @returns {{fault?: string}}
+ */
+export function unchosen(id) {
+  const entry = entryOf(id);
+  const { element } = entry;
+  const { option, label, shown, dialogs } = choice;
+  if (!option || !element.checkVisibility() || countDialogs() > dialogs) return {};
+  const fault = `${titleOf(entry)} did not take ${quote(shorten(label, 80))}: the page ignored or undid that.`;
+  if (roleOf(element) === 'listbox')
+    return option.ariaSelected === 'false' && holds(element, option) && !isTaken(option, element) ? { fault } : {};
+  if (roleOf(element) !== 'combobox' || !shown || shown !== shownByBox(element) || option.matches(CHOSEN)) return {};
+  // A box may show a short form of its choice, or a choice may turn up elsewhere, as a tag.
+  const match = matcher(label);
+  const showsLabel = new Index(undefined, viewportBox()).texts.some(
+    ({ element: holder, text }) => match(text) >= Match.words && !holder.closest('[role=option]'),
+  );
+  return showsLabel || matcher(shown)(label) >= Match.words ? {} : { fault };
 }

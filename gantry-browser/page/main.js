@@ -11,7 +11,7 @@ import { expect, verdict } from './guard.js';
 import { highlight } from './highlight.js';
 import { beginPress, noteClick, noteFocus } from './keys.js';
 import { checkDeadEnd } from './links.js';
-import { noteOptions, optionRef, searchRef } from './lists.js';
+import { noteOptions, optionRef, searchRef, unchosen } from './lists.js';
 import { secretBoxes, withoutPasswords } from './masks.js';
 import { read } from './read.js';
 import { acceptChange, entryOf, numbering, renumber } from './refs.js';
@@ -69,6 +69,7 @@ const methods = {
   noteOptions,
   optionRef,
   searchRef,
+  unchosen,
   suggestion,
   untoggled,
   beginTyping,

@@ -1,6 +1,7 @@
 // Turns what a scan saw into the nodes that are worth a line.
 import { listening } from './bridge.js';
 import { climb, elementsOf, heightOf, widthOf } from './dom.js';
+import { showsOnlyAnIcon } from './hints.js';
 import { LABELLED } from './kinds.js';
 import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
@@ -196,7 +197,8 @@ function itemsOf(seen, chosen) {
   const children = outline(seen.children, chosen && role === 'generic');
   if (CELLS.has(role)) {
     // An empty cell keeps its place, so that the others stay under their headers.
-    return children.length ? children : [{ seen, role: 'text', name: '', acts: false, children }];
+    if (children.length) return children;
+    return [{ seen, role: showsOnlyAnIcon(element) ? 'img' : 'text', name: '', acts: false, children }];
   }
   if (role === 'row' || role === 'listitem') {
     while (children.length && isText(children[children.length - 1]) && !children[children.length - 1].name)

@@ -44,11 +44,18 @@ export function rgba(colour) {
 export const blend = (top, under) =>
   top[3] === 1 ? top : [0, 1, 2].map((i) => top[i] * top[3] + under[i] * (1 - top[3])).concat(1);
 
+/** @param {string} filter */
+const blurOf = (filter) => Number(/blur\(([\d.]+)px/.exec(filter)?.[1] ?? 0);
+
+/** @param {string} shadows Computed ones, each ending in its blur. */
+const hasSharpShadow = (shadows) =>
+  [...shadows.matchAll(/([\d.]+)px(?:,|$)/g)].some(([, blur]) => Number(blur) < UNREADABLE_BLUR);
+
 /** @param {CSSStyleDeclaration} style */
 export function opacityOf(style) {
   const { filter, maskImage, opacity } = style;
   if (maskImage !== 'none' && (CLEAR_GRADIENT.test(maskImage) || /^0px\b| 0px$/.test(style.maskSize))) return 0;
-  if (filter !== 'none' && Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= UNREADABLE_BLUR) return 0;
+  if (filter !== 'none' && blurOf(filter) >= UNREADABLE_BLUR) return 0;
   const filtered = filter === 'none' ? 1 : Number(/opacity\(([\d.]+)\)/.exec(filter)?.[1] ?? 1);
   return (opacity === '1' ? 1 : Number(opacity)) * filtered;
 }
@@ -73,8 +80,12 @@ export function legible(element, style, backdrop, box) {
   /** @param {number[]} behind */
   const standsOut = (behind) =>
     Math.max(Math.abs(ink[0] - behind[0]), Math.abs(ink[1] - behind[1]), Math.abs(ink[2] - behind[2])) * ink[3] > 12;
-  if (standsOut(backdrop) || style.textShadow !== 'none' || parseFloat(style.webkitTextStrokeWidth) > 0) return true;
+  if (standsOut(backdrop) || hasSharpShadow(style.textShadow) || parseFloat(style.webkitTextStrokeWidth) > 0)
+    return true;
   if (ink[3] < FAINTEST) return climb(element, (at) => getComputedStyle(at).backgroundClip === 'text') !== null;
+  const { textShadow, mixBlendMode, filter, boxShadow } = style;
+  if (textShadow !== 'none' || /difference|exclusion|invert\(1|inset/.test(mixBlendMode + filter + boxShadow))
+    return true;
 
   // It looks like white on white, but a picture or a neighbour may lie between.
   /** @param {CSSStyleDeclaration} layer */
@@ -98,39 +109,6 @@ export function legible(element, style, backdrop, box) {
     return painted || rgba(own.backgroundColor)[3] === 1;
   });
   return painted;
-}
-
-/**
- * The box that `clip` and `clip-path` leave of an element, if they cut it.
- * @param {CSSStyleDeclaration} style
- * @param {Box} box
- * @param {boolean} outOfFlow
- * @returns {Box | undefined}
- */
-export function cutOut(style, box, outOfFlow) {
-  const edges = outOfFlow && /^rect\((.*)\)/.exec(style.clip)?.[1].split(/,? /).map(parseFloat);
-  if (edges) {
-    const edge = (/** @type {number} */ i, /** @type {number} */ auto) => (Number.isNaN(edges[i]) ? auto : edges[i]);
-    const [right, bottom] = [box.left + edge(1, widthOf(box)), box.top + edge(2, heightOf(box))];
-    return { left: box.left + edge(3, 0), top: box.top + edge(0, 0), right, bottom };
-  }
-  const { clipPath } = style;
-  if (clipPath === 'none') return undefined;
-  const corners = /^polygon\((.*)\)/.exec(clipPath)?.[1].split(', ');
-  if (/^(circle|ellipse)\(0(px|%)/.test(clipPath) || (corners && new Set(corners).size < 3)) {
-    return { ...box, right: box.left };
-  }
-  const inset = /^inset\(([^()]*?)(?: round.*)?\)/.exec(clipPath)?.[1].split(' ');
-  if (!inset) return undefined;
-  const [top, right = top, bottom = top, left = right] = inset;
-  /** @type {(length: string, whole: number) => number} */
-  const pixels = (length, whole) => parseFloat(length) * (length.endsWith('%') ? whole / 100 : 1);
-  return {
-    left: box.left + pixels(left, widthOf(box)),
-    top: box.top + pixels(top, heightOf(box)),
-    right: box.right - pixels(right, widthOf(box)),
-    bottom: box.bottom - pixels(bottom, heightOf(box)),
-  };
 }
 
 /**
@@ -161,9 +139,13 @@ export const hasInk = (style) => !TINY.test(style.fontSize) && rgba(style.color)
  * @param {CSSStyleDeclaration} style
  * @param {number[]} fill Its background colour.
  */
-export const isOpaque = (element, style, fill) =>
-  fill[3] > 0.95 ||
-  (element instanceof HTMLImageElement && /^(fill|cover)$/.test(style.objectFit) && isSolidImage(element)) ||
-  (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
-    style.backgroundSize === 'auto' &&
-    style.backgroundClip !== 'text');
+export function isOpaque(element, style, fill) {
+  if (blurOf(style.backdropFilter) >= 2 * UNREADABLE_BLUR) return true;
+  const filled =
+    fill[3] > 0.95 ||
+    (element instanceof HTMLImageElement && /^(fill|cover)$/.test(style.objectFit) && isSolidImage(element)) ||
+    (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
+      style.backgroundSize === 'auto' &&
+      style.backgroundClip !== 'text');
+  return filled && style.mixBlendMode === 'normal' && style.maskImage === 'none';
+}

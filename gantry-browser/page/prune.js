@@ -1,4 +1,5 @@
 // What makes a view quick on a long page: not visiting what lies outside it.
+import { widgetHosts } from './bridge.js';
 import { boxOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 import { hasMoreElementsThan, sheets, styleOf } from './styles.js';
 
@@ -45,22 +46,22 @@ export class Pruner {
     if (this.found !== undefined) return this.found;
     const placed = hasMoreElementsThan(SMALL_DOCUMENT) && sheets()?.placed;
     if (!placed) return (this.found = null);
-    this.found = new Map();
+    /** @type {Map<Element, Element | null>} */
+    const found = new Map();
+    /** @param {Element | null} at */
+    const keep = (at) => {
+      for (; at && !found.has(at); at = found.get(at) ?? null) found.set(at, parentOf(at));
+    };
     try {
       for (const selector of placed) {
-        for (const stray of document.querySelectorAll(selector)) {
-          if (this.found.has(stray) || !this.inView(stray)) continue;
-          for (let at = /** @type {Element | null} */ (stray); at && !this.found.has(at);) {
-            const parent = parentOf(at);
-            this.found.set(at, parent);
-            at = parent;
-          }
-        }
+        for (const stray of document.querySelectorAll(selector))
+          if (!found.has(stray) && this.inView(stray)) keep(stray);
       }
     } catch {
-      this.found = null; // A selector that only a style sheet can hold.
+      return (this.found = null); // A selector that only a style sheet can hold.
     }
-    return this.found;
+    for (const host of widgetHosts()) if (this.inView(host) || this.search(host)) keep(host);
+    return (this.found = found);
   }
 
   /**
@@ -92,7 +93,10 @@ export class Pruner {
     const before = box.bottom < view.top || box.right < view.left;
     if (!before && box.top <= view.bottom && box.left <= view.right) return false;
     if (box.left === 0 && box.right === 0 && box.top === 0 && box.bottom === 0) return false;
-    const spills = before && box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left;
+    // Content overflows downwards, and to the right unless it is written from the right.
+    const spills = before
+      ? box.top + element.scrollHeight >= view.top && box.left + element.scrollWidth >= view.left
+      : box.top <= view.bottom && box.right - element.scrollWidth <= view.right;
     return !spills && !this.holdsStray(element, shadowed);
   }
 

@@ -1,5 +1,6 @@
 // The whole page, or one element, as Markdown.
 import { holds } from './dom.js';
+import { iconWordOf, showsOnlyAnIcon } from './hints.js';
 import { controlName, nameOf } from './names.js';
 import { lineStart } from './outline.js';
 import { Look, entryOf, verified } from './refs.js';
@@ -93,6 +94,8 @@ class Markdown {
    */
   inline({ element, role, text, children }) {
     if (role === 'text') return text;
+    if (role === 'cell' && !children.length && showsOnlyAnIcon(element))
+      return `![${iconWordOf(element.firstElementChild ?? element) ?? 'icon'}]`;
     if (role === 'img') return nameOf(element, false) ? `![${nameOf(element, false)}]` : this.line(children);
     if (role === 'progressbar' || role === 'meter') return `[${shownValue(element)}]`;
     if (!CONTROL_ROLES.has(role) || (children.length && (isEditor(element) || role === 'listbox'))) return undefined;

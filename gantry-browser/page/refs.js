@@ -1,7 +1,8 @@
 // Refs, and what the model saw when it was given each one.
 import { checkedState } from './values.js';
 import { listening } from './bridge.js';
-import { parentOf, queryDeep } from './dom.js';
+import { dialogOf } from './captions.js';
+import { holds, parentOf, queryDeep } from './dom.js';
 import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
@@ -30,13 +31,15 @@ import { Refusal, quote, shorten } from './text.js';
  * @property {import('./dom.js').Box} [pictured] Where it was in the last screenshot.
  * @property {number} firstLook
  * @property {number} lastLook
- * @property {boolean} recycled Its element went on to stand for another row, under a new ref.
+ * @property {boolean} worked Our own action was on it since it was last shown.
+ * @property {string} retired Why its element went on under a new ref, if it did.
  */
 
 /** Long enough to see a clock's next second. */
 const TICK_PATIENCE = 1200;
 const RERENDER_PATIENCE = 300;
 const MOST_DEAD_ENTRIES = 2000;
+const IN_ANOTHER_ROW = 'is now in a different row from the one you saw';
 const NOTHING_AROUND = { row: null, texts: [], peers: [], captions: [] };
 
 /** The driver hands out numbers, so that they are unique across frames and pages. */
@@ -56,7 +59,7 @@ export function renumber(next, heard) {
 /** @param {Entry} entry */
 function forget(entry) {
   entries.delete(entry.id);
-  entry.recycled = true;
+  entry.retired = 'is gone from the page';
   if (entryOfElement.get(entry.element) === entry) entryOfElement.delete(entry.element);
 }
 
@@ -126,6 +129,9 @@ const onlyLeads = (element) =>
   !listening.has(element) &&
   !element.closest('tr, [role=row], dialog, [role=dialog], [onclick]');
 
+/** @type {(role: string, name: string) => string} */
+const readsAs = (role, name) => `now reads ${role} ${quote(shorten(name, 60))}`;
+
 /** @type {(was: string[], now: string[]) => boolean} */
 const sameTexts = (was, now) => was.length === now.length && was.every((text, i) => text === now[i]);
 
@@ -143,7 +149,8 @@ const newEntry = (element) => ({
   ticks: new Ticks(),
   firstLook: looks,
   lastLook: 0,
-  recycled: false,
+  worked: false,
+  retired: '',
 });
 
 /** One showing of the page to the model. */
@@ -179,7 +186,9 @@ export class Look {
     /** @type {Sight | undefined} */
     let sight;
     const see = () => (sight ??= sightOf(element, this.reader, byAddress, isOwnName ? name : undefined));
-    const entry = (known ? this.unlessRecycled(known, see) : this.predecessor(element, see)) ?? newEntry(element);
+    if (known) known.retired ||= this.reasonToRetire(known, isOwnName ? name : known.sight.name, see);
+    const entry = (known ? !known.retired && known : this.predecessor(element, see)) || newEntry(element);
+    entry.worked = false;
     entry.element = element;
     entry.lastLook = this.number;
     entries.set(entry.id, entry);
@@ -199,16 +208,21 @@ export class Look {
   }
 
   /**
+   * A call may have been decided on before this look, so a ref must not come to mean something else.
    * @param {Entry} entry
+   * @param {string} name
    * @param {() => Sight} see
    */
-  unlessRecycled(entry, see) {
-    const { row, texts } = entry.sight.around;
-    const untouched = !texts.length || (row?.contains(entry.element) && sameTexts(texts, this.reader.texts(row)));
-    const sameRow = untouched || entry.sight.name !== see().name || !isRecycled(entry.sight.around, see().around);
-    if (sameRow && !changedHands(entry.holders, entry.element)) return entry;
-    entry.recycled = true;
-    return undefined;
+  reasonToRetire({ sight, element, holders, worked }, name, see) {
+    const recaptioned = () => captionDrift(sight.around, see().around, new Ticks()) !== 'same';
+    // "Play" that a click has turned into "Pause" is the same button. The "Pay" of a wizard's next step is not.
+    if (name !== sight.name && nameDrift(sight.name, name, new Ticks()) === 'other' && (!worked || recaptioned()))
+      return readsAs(sight.role, name);
+    const { row, texts, group } = sight.around;
+    const untouched = !texts.length || (row?.contains(element) && sameTexts(texts, this.reader.texts(row)));
+    const recycled = !untouched && isRecycled(sight.around, see().around);
+    const regrouped = group && !this.reader.texts(group.element).includes(group.title) && recaptioned();
+    return recycled || regrouped || changedHands(holders, element) ? IN_ANOTHER_ROW : '';
   }
 
   /**
@@ -217,7 +231,7 @@ export class Look {
    * @param {() => Sight} see
    */
   predecessor(element, see) {
-    const hasLeft = (/** @type {Entry} */ entry) => !entry.element.isConnected && !entry.recycled;
+    const hasLeft = (/** @type {Entry} */ entry) => !entry.element.isConnected && !entry.retired;
     this.departed ??= new Set(
       [...lastSignatures.values()].flatMap((entry) => (entry && hasLeft(entry) ? entry.path : [])),
     );
@@ -233,7 +247,7 @@ export class Look {
     for (const note of this.later ?? []) note();
     lastSignatures = this.signatures;
     if (entries.size < sweepAt) return;
-    const dead = [...entries.values()].filter((entry) => entry.recycled || !entry.element.isConnected);
+    const dead = [...entries.values()].filter((entry) => entry.retired || !entry.element.isConnected);
     dead.slice(0, -MOST_DEAD_ENTRIES / 2).forEach(forget);
     sweepAt = entries.size + MOST_DEAD_ENTRIES;
   }
@@ -279,8 +293,7 @@ export function mention(element) {
 function mismatch(entry, element, reader) {
   const was = entry.sight;
   const now = sightOf(element, reader, was.around === NOTHING_AROUND);
-  const renamed = () =>
-    CONTROL_ROLES.has(now.role) ? `now reads ${now.role} ${quote(shorten(now.name, 60))}` : 'now shows other text';
+  const renamed = () => (CONTROL_ROLES.has(now.role) ? readsAs(now.role, now.name) : 'now shows other text');
   const byName = CONTROL_ROLES.has(was.role)
     ? nameDrift(was.name, now.name, entry.ticks)
     : was.name
@@ -296,7 +309,7 @@ function mismatch(entry, element, reader) {
       () => `has since been ${now.checked === 'true' ? 'checked' : 'unchecked'}`,
     ],
     [changedHands(entry.holders, element) ? 'other' : 'same', () => 'has moved to another item since you saw it'],
-    [rowDrift(was.around, now.around, entry.ticks), () => 'is now in a different row from the one you saw'],
+    [rowDrift(was.around, now.around, entry.ticks), () => IN_ANOTHER_ROW],
     [
       captionDrift(was.around, now.around, entry.ticks),
       () => 'is now under a different heading or message from the one you saw',
@@ -342,10 +355,7 @@ function successorOf(entry) {
  * @param {Entry} entry
  */
 export function verified(entry) {
-  if (entry.recycled)
-    throw new Refusal(
-      `${titleOf(entry)} is now in a different row from the one you saw. Nothing was done. Observe again.`,
-    );
+  if (entry.retired) throw new Refusal(`${titleOf(entry)} ${entry.retired}. Nothing was done. Observe again.`);
   const element = entry.element.isConnected ? entry.element : successorOf(entry);
   const refusal = mismatch(entry, element, new RowReader());
   if (refusal) throw refusal;
@@ -369,12 +379,17 @@ export const movedRow = (entry) =>
  * @param {boolean} typed Typing may rewrite the very text that the row is known by.
  */
 export function acceptChange(target, typed) {
-  const own = entryOfElement.get(target)?.sight;
-  if (own?.checked) own.checked = checkedState(target);
+  const own = entryOfElement.get(target);
+  if (own) own.worked = true;
+  if (own?.sight.checked) own.sight.checked = checkedState(target);
   const reader = new RowReader();
+  // Typing clears the error that a dialog shows above its fields.
+  const dialog = typed ? dialogOf(target) : null;
   for (const entry of entries.values()) {
+    if (dialog && !entry.sight.around.texts.length && holds(dialog, entry.element))
+      entry.sight.around = sightOf(entry.element, reader, entry.sight.around === NOTHING_AROUND).around;
     const { row } = entry.sight.around;
-    if (entry.recycled || !row?.contains(target) || !row.contains(entry.element)) continue;
+    if (entry.retired || !row?.contains(target) || !row.contains(entry.element)) continue;
     const { around } = sightOf(entry.element, reader);
     const onlyCounts = around.texts.every((text, i) => text === entry.sight.around.texts[i] || !/\p{L}/u.test(text));
     if (typed || (onlyCounts && !isRecycled(entry.sight.around, around))) entry.sight.around = around;

@@ -1,6 +1,6 @@
 // Checkboxes, file inputs and the like, which pages hide and draw themselves.
 import { areaOf, boxOf, focused, labelsOf, roomy } from './dom.js';
-import { cutOut } from './paint.js';
+import { cutOut } from './shapes.js';
 import { standInFor } from './roles.js';
 
 /**

@@ -1,6 +1,9 @@
 // The text around a target that says which of several look-alikes it is, and whether that still holds.
+import { Captions, DIALOG, ROW } from './captions.js';
+import { isTitle } from './drift.js';
 import { childrenOf, climb, isElement, isShadowedForm, isTextNode, nextOf, parentOf, rootOf } from './dom.js';
 import { isEditor, wordSet } from './roles.js';
+import { PEERS_EACH_SIDE, flatRows } from './runs.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
 
@@ -11,17 +14,13 @@ import { isPassword } from './values.js';
  * @property {string[]} texts The row's texts, in order.
  * @property {string[][]} peers The texts of the rows around it.
  * @property {string[]} captions The heading above, and the text that leads the enclosing card or dialog.
+ * @property {{element: Element, title: string}} [group] The row that holds the row's list.
  * @property {boolean} [asks] The target answers a dialog's question.
  */
 
 const MOST_TEXTS = 24;
-const PEERS_EACH_SIDE = 4;
-const ROW = 'tr, li, article, [role=row], [role=listitem], [role=article]';
 const CELL = 'td, th, [role=cell], [role=gridcell]';
-const HEADING = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
-export const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
 const WITHOUT_TEXTS = wordSet('script style select textarea');
-const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=alert], [role=timer], [aria-live], output';
 
 /**
  * @param {Node} node
@@ -46,52 +45,6 @@ function collectTexts(node, texts) {
     for (; child && texts.length < MOST_TEXTS; child = nextOf(child)) collectTexts(child, texts);
   }
   return texts;
-}
-
-/**
- * The runs of siblings that stand for rows where a list has no element for each: `name [x] name [x]`.
- * @param {Element} control
- * @returns {{own: Node[], others: Node[][]} | undefined}
- */
-export function flatRows(control) {
-  // The cell, or the table row, that holds nothing but the control stands in the run for it.
-  let target = control;
-  for (
-    let up = parentOf(target);
-    up?.childElementCount === 1 && up.textContent?.trim() === control.textContent?.trim();
-    up = parentOf(up)
-  )
-    target = up;
-  const parent = target.parentElement;
-  if (
-    !parent ||
-    isShadowedForm(parent) ||
-    parent.childElementCount < 2 ||
-    parent.childElementCount > 2000 ||
-    (target === control && control.localName === 'a')
-  )
-    return undefined;
-  const label = target.textContent;
-  const isTwin = (/** @type {Node} */ node) =>
-    node instanceof Element &&
-    node.localName === target.localName &&
-    node.className === target.className &&
-    node.textContent === label;
-  if (!label || ![...parent.children].some((child) => child !== target && isTwin(child))) return undefined;
-  const nodes = [...parent.childNodes].filter(
-    (node) => node.nodeType !== Node.COMMENT_NODE && node.textContent?.trim(),
-  );
-  const leads = isTwin(nodes[0]);
-  /** @type {Node[][]} */
-  const runs = [[]];
-  for (const node of leads ? nodes.reverse() : nodes) {
-    runs[runs.length - 1].push(node);
-    if (isTwin(node)) runs.push([]);
-  }
-  const at = runs.findIndex((run) => run.includes(target));
-  if (at < 0 || runs[at].length < 2) return undefined;
-  const near = runs.slice(Math.max(0, at - PEERS_EACH_SIDE), at + PEERS_EACH_SIDE + 1);
-  return { own: runs[at], others: near.filter((run) => run !== runs[at] && run.length) };
 }
 
 /**
@@ -134,19 +87,38 @@ export const changedHands = (holders, element) =>
 /** Reads surroundings, and remembers what it read for as long as the page stands still. */
 export class RowReader {
   constructor() {
-    /** @type {Map<Element, string[]>} */
+    /** @type {Map<Node, string[]>} */
     this.known = new Map();
-    /** @type {Map<Element, string>} */
-    this.headings = new Map();
     /** @type {Map<Element, Element[]>} */
     this.neighbours = new Map();
+    /** @type {Map<Element, Map<string | null, Element[]>>} */
+    this.grids = new Map();
+    this.captions = new Captions(this);
   }
 
-  /** @param {Element} element */
-  texts(element) {
-    let texts = this.known.get(element);
-    if (!texts) this.known.set(element, (texts = collectTexts(element, [])));
+  /** @param {Node} node */
+  texts(node) {
+    let texts = this.known.get(node);
+    if (texts) return texts;
+    this.known.set(node, (texts = []));
+    for (const part of isElement(node) ? this.partsOf(node) : [node]) collectTexts(part, texts);
     return texts;
+  }
+
+  /**
+   * The elements over which a row is spread: pinned columns, or the row whose details it shows.
+   * @param {Element} row
+   */
+  partsOf(row) {
+    if (row instanceof HTMLTableRowElement && row.cells.length <= 2 && row.querySelector(':scope > td[colspan]')) {
+      const above = row.previousElementSibling;
+      if (above && above.childElementCount > row.cells.length) return [above, row];
+    }
+    const grid = row.role === 'row' && row.ariaRowIndex && row.closest('[role$=grid], [role=table]');
+    if (!grid) return [row];
+    let rows = this.grids.get(grid);
+    if (!rows) this.grids.set(grid, (rows = Map.groupBy(grid.querySelectorAll('[role=row]'), (at) => at.ariaRowIndex)));
+    return rows.get(row.ariaRowIndex) ?? [row];
   }
 
   /** @param {Element} row */
@@ -201,87 +173,19 @@ export class RowReader {
   }
 
   /**
-   * The text of the nearest heading before `element`, outside its sibling rows.
-   * @param {Element} element
-   * @returns {string}
+   * The row that holds `row`'s list, with the first text outside that list that sets it apart.
+   * @param {Element} target
+   * @param {Element} row
    */
-  headingAbove(element) {
-    let text = this.headings.get(element);
-    if (text !== undefined) return text;
-    let before = element.previousElementSibling;
-    for (
-      let left = 30;
-      before && !isShadowedForm(before) && text === undefined && left > 0;
-      left--, before = before.previousElementSibling
-    ) {
-      const isTitleBar =
-        before.localName === 'header' && !before.querySelector('a, button') && this.texts(before).length <= 3;
-      const heading =
-        before.localName === 'header'
-          ? (before.querySelector(HEADING) ?? (isTitleBar && before))
-          : before.matches(HEADING) && before;
-      text = heading ? this.texts(heading).join(' ') : this.headings.get(before);
-    }
-    const parent = parentOf(element);
-    text ??= parent && !parent.matches(DIALOG) ? this.headingAbove(parent) : '';
-    this.headings.set(element, text);
-    return text;
-  }
-
-  /**
-   * The header of the table column that `element` is in, without any mark of sorting.
-   * @param {Element} element
-   */
-  columnOf(element) {
-    const cell = element.closest('td');
-    const header = cell?.closest('table')?.rows[0]?.cells[cell.cellIndex];
-    return header?.localName === 'th'
-      ? this.texts(header)
-          .join(' ')
-          .replace(/[^\p{L}\p{N}]+$/u, '')
-      : '';
-  }
-
-  /**
-   * The first texts of a list of details that stands just before `element`, or before its toolbar.
-   * @param {Element} element
-   */
-  recordBefore(element) {
-    const bar =
-      element.previousElementSibling?.localName === element.localName ? element.previousElementSibling : element;
-    const record = [bar.previousElementSibling, parentOf(element)?.previousElementSibling].find(
-      (at) => at?.localName === 'dl',
-    );
-    return record ? this.texts(record).slice(0, 4) : [];
-  }
-
-  /**
-   * The text that opens the smallest card around `element`: "Order 17" before a lone Refund button.
-   * @param {Element} element
-   */
-  lead(element) {
-    for (let at = element, depth = 0; depth < 3; depth++) {
-      const parent = parentOf(at);
-      if (!parent || parent === document.body) break;
-      let first = parent.firstChild;
-      for (
-        let left = 6;
-        first && first !== at && !isShadowedForm(first) && left > 0;
-        left--, first = first.nextSibling
-      ) {
-        if (
-          first instanceof Element &&
-          (first.matches(NOT_A_CAPTION) ||
-            (first.localName === at.localName && first.classList[0] === at.classList[0] && at.matches(ROW)))
-        )
-          continue;
-        if (first instanceof Element && first.matches('input, select, textarea')) continue;
-        const texts = first instanceof Element ? this.texts(first) : collectTexts(first, []);
-        if (texts.length) return texts.length <= 4 ? texts.join(' ') : '';
-      }
-      at = parent;
-    }
-    return '';
+  groupOf(target, row) {
+    const list = parentOf(row);
+    const element = list && this.rowOf(target, parentOf(list));
+    if (!list || !element) return undefined;
+    const all = this.texts(element);
+    const outside = all.filter((text) => !this.texts(list).includes(text));
+    const peers = this.peersOf(element).map((peer) => this.texts(peer));
+    const title = outside.find((text) => isTitle(text, peers)) ?? (outside[0] === all[0] ? all[0] : '');
+    return title ? { element, title } : undefined;
   }
 
   /**
@@ -290,24 +194,20 @@ export class RowReader {
    * @returns {Surroundings}
    */
   read(target, mayBeRow) {
+    const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
+    const untyped = (/** @type {string[]} */ texts) => texts.filter((text) => !typed.includes(text));
     const flat = flatRows(target);
-    const textsOf = (/** @type {Node[]} */ run) => run.flatMap((node) => collectTexts(node, []));
-    if (flat) return { row: null, texts: textsOf(flat.own), peers: flat.others.map(textsOf), captions: [] };
-    const row = this.rowOf(target, mayBeRow ? target : parentOf(target));
-    const captions = [this.headingAbove(row ?? target)];
-    if (row) {
-      const list = parentOf(row);
-      const group = list && this.rowOf(target, parentOf(list));
-      const [title] = group ? this.texts(group) : [];
-      captions.push(list && title && title !== this.texts(list)[0] ? title : '');
-      captions.push(this.columnOf(target));
-      const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
-      const texts = typed.length ? this.texts(row).filter((text) => !typed.includes(text)) : this.texts(row);
-      return { row, texts, peers: this.peersOf(row).map((peer) => this.texts(peer)), captions };
+    if (flat) {
+      const textsOf = (/** @type {Node[]} */ run) => run.flatMap((node) => this.texts(node));
+      const captions = this.captions.headingsOver(/** @type {Element} */ (flat.own.at(-1)));
+      return { row: null, texts: untyped(textsOf(flat.own)), peers: flat.others.map(textsOf), captions };
     }
-    const dialog = target.closest(DIALOG);
-    const message = dialog && !dialog.querySelector('input, select, textarea') ? this.texts(dialog).slice(0, 4) : [];
-    captions.push(mayBeRow ? '' : this.lead(target), ...message, ...this.recordBefore(target));
-    return { row: null, texts: [], peers: [], captions, asks: message.length > 0 };
+    const row = this.rowOf(target, mayBeRow ? target : parentOf(target));
+    if (!row) return { row, texts: [], peers: [], ...this.captions.ofLone(target, mayBeRow) };
+    const group = this.groupOf(target, row);
+    const captions = [...this.captions.headingsOver(row), group?.title ?? '', this.captions.columnOf(target)];
+    const parts = this.partsOf(row);
+    const peers = this.peersOf(row).flatMap((peer) => (parts.includes(peer) ? [] : [this.texts(peer)]));
+    return { row, texts: untyped(this.texts(row)), peers, captions, group };
   }
 }

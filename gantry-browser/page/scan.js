@@ -5,16 +5,18 @@ import { listening } from './bridge.js';
 import { suspect } from './closed.js';
 import { Covers } from './covers.js';
 import { boxOf, childrenOf, isElement, isTextNode, overlap, roomy, rootOf, viewportBox } from './dom.js';
+import { shownGenerated } from './generated.js';
 import { isMarked, keptRoleOf, pointerRoleOf } from './kinds.js';
 import { confine, isPageLocked, reachOf } from './layout.js';
 import { Lettering, isStruck, standsApart, textBox } from './lettering.js';
 import { numberOf } from './numbers.js';
-import { FAINTEST, blend, cutOut, drawsSomething, hasInk, isOpaque, legible, opacityOf, rgba } from './paint.js';
+import { FAINTEST, blend, drawsSomething, hasInk, isOpaque, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
 import { drawingOf, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, roleOfTag, wordSet } from './roles.js';
-import { RowSpans } from './spans.js';
-import { generatedText, mayGenerate, styleOf } from './styles.js';
+import { cutOut } from './shapes.js';
+import { RowSpans, columnsAfter } from './spans.js';
+import { mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
@@ -97,6 +99,10 @@ const isUnseenLink = ({ element, role }) =>
  * @param {Box} clip
  */
 const hasDrawnChild = (element, clip) => [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
+
+/** @param {Element} details */
+const isFolded = (details) =>
+  !details.hasAttribute('open') && getComputedStyle(details, '::details-content').contentVisibility !== 'visible';
 
 /** @param {Part} part */
 const isInPlainSight = ({ element, box, shown }) => shown === box && roomy(box) && !('ownerSVGElement' in element);
@@ -225,7 +231,7 @@ class Scan {
     const opaque = setting.opacity > 0.95 && isOpaque(element, style, fill);
     if (opaque) setting.afloat = false;
     if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none'))
-      this.covers.list.push({ element, box: shown, opaque, above: new Map() });
+      this.covers.list.push({ element, box: shown, opaque, shaped: style.clipPath !== 'none', above: new Map() });
   }
 
   /**
@@ -253,8 +259,17 @@ class Scan {
     const worded = open && this.content(part, setting);
     if (seen?.children.length) seen.worded = worded;
     else if (seen && (roomy(shown) ? isUnseenLink(seen) : !hasDrawnChild(element, clip))) siblings.pop();
+    if (role === 'cell' && roomy(shown)) this.keepColumns(part, { ...setting, out: siblings });
     if (breaks) this.run++;
     return worded && !seen && showing && display === 'inline' && !part.marked && WRAPPERS.has(tag);
+  }
+
+  /**
+   * @param {Part} cell
+   * @param {Setting} row
+   */
+  keepColumns({ element, shown, visible }, row) {
+    for (let left = columnsAfter(element) + (visible ? 0 : 1); left > 0; left--) this.add(element, 'cell', shown, row);
   }
 
   /**
@@ -330,7 +345,7 @@ class Scan {
    */
   content(part, setting) {
     const { element, tag, style, display, box, shown } = part;
-    const folded = tag === 'details' && !element.hasAttribute('open');
+    const folded = tag === 'details' && isFolded(element);
     const generates = part.showing && mayGenerate(element, setting.shadowed || tag.includes('-'));
     if (generates) this.generated(element, '::before', shown, setting);
     const root = rootOf(element);
@@ -353,6 +368,7 @@ class Scan {
           // The only text of an inline element in plain sight has that element's box, and need not be measured.
           const hugged = children.length === 1 && display === 'inline' && isInPlainSight(part);
           const read = lettering.read(child, data, hugged ? box : textBox(child));
+          if (read && tag === 'sup' && this.endsInDigit(setting)) read.text = read.text.replace(/^[-−]?\d/, '^$&');
           if (read && standsApart(setting.out.at(-1), read)) this.space(setting);
           if (read) this.add(element, 'text', read.box, setting, read.text).preformatted = lettering.preformatted;
           if (read?.text !== data) worded = false;
@@ -370,13 +386,17 @@ class Scan {
    * @param {Setting} setting
    */
   generated(element, pseudo, box, setting) {
-    const text = generatedText(element, pseudo);
-    if (!/[\p{L}\p{N}✓✔✗✘★]/u.test(text)) return;
-    const style = getComputedStyle(element, pseudo);
-    const fill = rgba(style.backgroundColor);
-    if (opacityOf(style) >= FAINTEST && legible(element, style, blend(fill, setting.backdrop), box)) {
-      this.add(element, 'text', box, setting, text);
-    }
+    const text = shownGenerated(element, pseudo, box, setting.backdrop);
+    if (text) this.add(element, 'text', box, setting, text);
+  }
+
+  /**
+   * A raised number after it would read as more digits.
+   * @param {Setting} setting
+   */
+  endsInDigit({ out }) {
+    const last = out.at(-1);
+    return last?.run === this.run && /\d$/.test(last.text);
   }
 
   /** @param {Setting} setting */

@@ -5,7 +5,7 @@ import { caused, tellHook } from './bridge.js';
 import { holds } from './dom.js';
 import { isForAnotherProgram } from './links.js';
 import { allInView } from './scan.js';
-import { BUSY_WORDS, shorten, tidy } from './text.js';
+import { BUSY_WORDS, SAYS_WAIT, shorten, tidy } from './text.js';
 
 /** Milliseconds. A timer longer than this is a toast's lifetime or a poll, unless the page looks busy. */
 const SHORT_TIMER = 1000;
@@ -18,9 +18,12 @@ const HORIZON = 1200;
 const MOST_RENEWALS = 4;
 const MOST_WAIT = 5000;
 const REPLY_WAIT = 500;
+/** A message to another thread or frame is not seen to arrive. */
+const TASK_WAIT = 50;
 /** How long images and the like get, once the document is parsed. */
 const LOAD_WAIT = 1000;
-const BUSY_MARKS = '[aria-busy=true], [role=progressbar], progress, [class*=spinner], [class*=skeleton]';
+const SPINNERS = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:indeterminate';
+const BUSY_MARKS = `${SPINNERS}, [role=progressbar], progress, [class*=spinner], [class*=skeleton]`;
 
 const NOTICES = '[role=alert], [role=status], [aria-live], output, [class*=toast], [class*=snackbar], [id*=toast]';
 
@@ -57,6 +60,7 @@ const mutations = new MutationObserver((records) => {
     const notice = element && Element.prototype.closest.call(element, NOTICES);
     if (notice && watching.notices.size < 5 && !watching.notices.has(notice)) watching.notices.set(notice, '');
   }
+  if (watching.busy.length) watching.wake();
 });
 
 /** @param {Node} node */
@@ -65,6 +69,14 @@ function looksBusy(node) {
   if (!element?.isConnected || element.childElementCount > 5 || !element.checkVisibility()) return false;
   return element.matches(BUSY_MARKS) || BUSY_WORDS.test(node.textContent?.slice(0, 200) ?? '');
 }
+
+/** Whether the page has put up a sign that can only mean "wait". */
+const asksToWait = () =>
+  watching.busy.some(
+    (node) =>
+      looksBusy(node) &&
+      (SAYS_WAIT.test(node.textContent ?? '') || (node instanceof Element && node.matches(SPINNERS))),
+  );
 
 function pageLooksBusy() {
   if (!watching.loading) return !watching.changed || watching.busy.some(looksBusy);
@@ -107,6 +119,7 @@ export function watchTree(root) {
 export function watch() {
   const now = performance.now();
   caused.work.clear();
+  caused.status = 0;
   Object.assign(watching, {
     document,
     loading: false,
@@ -141,6 +154,8 @@ export function rest() {
   mutations.disconnect();
   removeEventListener('scroll', noteScroll, true);
   caused.work.clear();
+  caused.status = 0;
+  watching.busy = [];
   watching.loading = false;
   watching.resting = true;
   tellHook('rest');
@@ -170,6 +185,13 @@ function nextTask() {
   });
 }
 
+/** Gives a message that the action sent, and that has had no answer yet, as long as a busy page gets. */
+export async function lateReply() {
+  if (![...caused.work.values()].some(({ kind }) => kind === 'reply')) return;
+  await until(watching.since + BUSY_TIMER - performance.now(), (done) => (watching.wake = done));
+  await nextFrame();
+}
+
 /** A frame that is out of sight is never painted, hence the bound. */
 export const nextFrame = () => until(100, requestAnimationFrame).then(nextTask);
 
@@ -188,10 +210,14 @@ function expectedEnd() {
     } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
     else if (kind === 'interval') end = Math.max(end, isBusy() ? since + BUSY_TIMER : delay < CLOCK ? horizon : 0);
     else if (kind === 'frame') end = Math.max(end, horizon);
+    else if (kind === 'task') end = Math.max(end, at <= horizon || isBusy() ? at + TASK_WAIT : 0);
     else if (at <= horizon || (kind === 'request' && isBusy())) {
       end = Math.max(end, kind === 'request' ? since + MOST_WAIT : at + REPLY_WAIT);
     }
   }
+  // The answer may come by a way that the hook does not follow: a socket, a database, a stream of events.
+  const unexplained = [...caused.work.values()].every(({ kind }) => kind === 'reply' || kind === 'task');
+  if (unexplained && asksToWait()) end = Math.max(end, since + BUSY_TIMER);
   return Math.min(end, since + MOST_WAIT);
 }
 
@@ -246,12 +272,15 @@ export async function settle(stirred) {
     ({ kind, at }) => kind === 'request' && at <= watching.since + HORIZON,
   );
   const unfinished =
-    document.readyState === 'loading' || (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
+    document.readyState === 'loading' ||
+    asksToWait() ||
+    (requests.length > 0 && performance.now() >= watching.since + MOST_WAIT);
   const missed = [...watching.notices.values()].some(Boolean) ? readNotices() : [];
   return {
     download: watching.download,
     program: watching.program,
     unfinished,
+    status: caused.status,
     missed,
     blank: watching.loading && pageLooksBusy(),
   };

@@ -1,9 +1,19 @@
-// Table cells that reach down into later rows.
+// Table cells that reach across columns, or down into later rows.
 import { boxOf, centreOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
 const MOST_SPANS = 2000;
+const MOST_COLUMNS = 50;
+
+/**
+ * The empty places that must follow a cell, so that the later ones stay under their headers.
+ * @param {Element} cell
+ */
+export const columnsAfter = (cell) =>
+  cell instanceof HTMLTableCellElement && cell.colSpan > 1 && cell.nextElementSibling
+    ? Math.min(cell.colSpan - 1, MOST_COLUMNS)
+    : 0;
 
 /** Puts a cell with a `rowspan` in each of its rows, so that the others stay under their headers. */
 export class RowSpans {

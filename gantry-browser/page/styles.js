@@ -4,6 +4,7 @@ import { oncePerTask } from './bridge.js';
 /**
  * @typedef {object} Selectors
  * @property {string[]} placed Of elements that may be drawn far from their parents.
+ * @property {CSSRuleList[]} lists The lists of rules that were read.
  * @property {string[]} generating Of elements that may have text in a `::before` or `::after`.
  */
 
@@ -28,17 +29,26 @@ export const hasMoreElementsThan = (count) => document.getElementsByTagName('*')
 export const isLargeDocument = oncePerTask(() => hasMoreElementsThan(3000));
 
 /**
+ * Whether a rule can take an element up or down the page. With no offset, an absolute one stays by its parent.
+ * @param {CSSStyleDeclaration} style
+ */
+function places(style) {
+  const { position } = style;
+  if (!position) return Boolean(style.top || style.bottom);
+  if (position !== 'absolute' && position !== 'sticky') return /fixed|var/.test(position);
+  return style.length === 1 || /(?:^|; )(?:top|bottom|inset(?!-inline)[\w-]*|position-area):/.test(style.cssText);
+}
+
+/**
  * @param {CSSRuleList} rules
  * @param {Selectors} found
  */
 function collectSelectors(rules, found, parent = ':root') {
+  found.lists.push(rules);
   for (const rule of rules) {
     const { selectorText, style, cssRules, styleSheet } = /** @type {CSSStyleRule & CSSImportRule} */ (rule);
     const selector = selectorText?.replaceAll('&', `:is(${parent})`) ?? parent;
-    const position = style?.position;
-    // With no offset, an absolute element stays by its parent, unless another utility class gives one.
-    const offset = position === 'absolute' && (style.top || style.bottom || style.inset || style.length === 1);
-    if (offset || (position && /fixed|var/.test(position))) {
+    if (style && !('keyText' in rule) && places(style)) {
       const parts = selector.includes('(') ? [selector] : selector.split(', ');
       found.placed.push(...parts.filter((part) => part.includes(', ') || !part.includes('::')));
     }
@@ -46,25 +56,35 @@ function collectSelectors(rules, found, parent = ':root') {
       found.generating.push(selector.replace(/(^|[\s>+~])(?=::)/g, '$1*').replace(/::[\w-]+/g, ''));
     }
     const inner = cssRules ?? styleSheet?.cssRules;
-    if (inner?.length) collectSelectors(inner, found, selector);
+    if (inner && (inner.length || !selectorText)) collectSelectors(inner, found, selector);
   }
   return found;
 }
 
-/** @type {WeakMap<CSSStyleSheet, Selectors & {rules: number}>} */
+/** @type {WeakMap<CSSStyleSheet, Selectors & {count: number, last: CSSRule | undefined}>} */
 const sheetIndex = new WeakMap();
+
+/** @param {CSSRuleList[]} lists */
+const countRules = (lists) => lists.reduce((count, list) => count + list.length, 0);
+
+/**
+ * Scripts add rules at any depth, and replace them all.
+ * @param {CSSStyleSheet} sheet
+ */
+function selectorsOf(sheet) {
+  const rules = sheet.cssRules;
+  const last = rules[rules.length - 1];
+  const known = sheetIndex.get(sheet);
+  if (known && known.last === last && known.count === countRules(known.lists)) return known;
+  const found = collectSelectors(rules, { placed: [], lists: [], generating: [] });
+  sheetIndex.set(sheet, { ...found, count: countRules(found.lists), last });
+  return found;
+}
 
 /** @returns {{placed: Set<string>, generating: string} | null} Null if a sheet cannot be read. */
 function readSheets() {
   try {
-    const all = [...document.styleSheets, ...document.adoptedStyleSheets].map((sheet) => {
-      let entry = sheetIndex.get(sheet);
-      if (entry?.rules !== sheet.cssRules.length) {
-        entry = { rules: sheet.cssRules.length, ...collectSelectors(sheet.cssRules, { placed: [], generating: [] }) };
-        sheetIndex.set(sheet, entry);
-      }
-      return entry;
-    });
+    const all = [...document.styleSheets, ...document.adoptedStyleSheets].map(selectorsOf);
     const placed = new Set([...PLACED_WITHOUT_A_SHEET, ...all.flatMap((entry) => entry.placed)]);
     return { placed, generating: `:is(${all.flatMap((entry) => entry.generating).join()})` };
   } catch {

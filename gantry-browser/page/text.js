@@ -59,14 +59,28 @@ const SIGNED_NUMBER = /^[\p{Sm}\p{Sc}\p{Pd}]+\s\p{Sc}?\d/u;
 const undecorated = (text) =>
   (SIGNED_NUMBER.test(text) ? text : text.replace(/^[^\p{L}\p{N}]+\s/u, '')).replace(/[\s:*…›»→▾▼]+$|\.{3}$/gu, '');
 
-/** What a page says while it works. */
+/** What a page says while it works, and hardly otherwise. */
+export const SAYS_WAIT = /^\s*(?:\p{L}{2,}ing\b.{0,24}(?:…|\.\.\.)\s*$|(?:loading|please wait)\b)/iu;
+
+/** What a page may say while it works, in any language. A text that is cut short looks the same. */
 export const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;
 
 /**
  * How well a text matches what was asked for. Higher is better.
- * A fragment means something else: `04` of `104`, `saved` of `Unsaved`.
+ * A fragment means something else: `04` of `104`, `15` of `15.99`, `saved` of `Unsaved`.
  */
 export const Match = { none: 0, fragment: 1, inWord: 2, words: 3, loosely: 4, exactly: 5 };
+
+/**
+ * Whether a cut at `at` leaves another number. `15.00` is still `15`.
+ * @param {string} text
+ * @param {number} at
+ */
+function partsANumber(text, at) {
+  const cut = /(?<=\d[.,]?)\d|(?<=\d)[.,](?!00?(?!\d))\d/y;
+  cut.lastIndex = at;
+  return cut.test(text);
+}
 
 /**
  * @param {string} asked
@@ -88,7 +102,7 @@ export function matcher(asked) {
       const end = at + wanted.length;
       const seams = [have.slice(Math.max(0, at - 1), at + 1), have.slice(end - 1, end + 1)];
       const startsMidWord = at > 0 && /^(?:\p{LC}\p{Ll}|\p{Lu}{2})$/u.test(cased.slice(at - 1, at + 1));
-      if (startsMidWord || seams.some((seam) => /^\d\d$/.test(seam))) best = Math.max(best, Match.fragment);
+      if (startsMidWord || partsANumber(have, at) || partsANumber(have, end)) best = Math.max(best, Match.fragment);
       else if (seams.some((seam) => /^[\p{L}\p{N}_]{2}$/u.test(seam))) best = Math.max(best, Match.inWord);
       else return Match.words;
     }

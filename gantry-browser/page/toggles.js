@@ -1,15 +1,16 @@
 // Checks that a click on a checkbox, switch or radio button took.
+import { DIALOG } from './captions.js';
 import { entryOf, titleOf, verified } from './refs.js';
 import { queryDeep } from './dom.js';
 import { roleOf } from './roles.js';
-import { DIALOG } from './rows.js';
+import { lateReply } from './settle.js';
 import { Refusal } from './text.js';
 import { checkedState } from './values.js';
 
 /** The state that the click under way should change, and the dialogs that were open before it. */
 let toggle = { state: /** @type {string | null} */ (null), dialogs: 0 };
 
-const countDialogs = () =>
+export const countDialogs = () =>
   queryDeep(DIALOG).filter((dialog) => dialog.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
     .length;
 
@@ -26,21 +27,31 @@ export function beginToggle(element) {
 }
 
 /**
- * @param {number} id
- * @returns {string | null} What went wrong, if the very same control is as it was.
+ * The state of the very same control, if that is as it was.
+ * @param {import('./refs.js').Entry} entry
  */
-export function untoggled(id) {
+function unchangedState(entry) {
   try {
-    const entry = entryOf(id);
     const element = verified(entry);
-    // A dialog that asks first is the click's due effect.
-    if (checkedState(element) !== toggle.state || !element.checkVisibility() || countDialogs() > toggle.dialogs)
-      return null;
-    const state = { true: 'checked', false: 'unchecked' }[toggle.state ?? ''] ?? 'mixed';
-    return `${titleOf(entry)} was clicked, but is still ${state}: the page ignored or undid that.`;
+    if (checkedState(element) !== toggle.state || !element.checkVisibility()) return undefined;
+    return { true: 'checked', false: 'unchecked' }[toggle.state ?? ''] ?? 'mixed';
   } catch (error) {
     // It has changed, gone, or stands for another row now.
-    if (error instanceof Refusal) return null;
+    if (error instanceof Refusal) return undefined;
     throw error;
   }
+}
+
+/**
+ * @param {number} id
+ * @returns {Promise<{fault?: string, remark?: string}>}
+ */
+export async function untoggled(id) {
+  const entry = entryOf(id);
+  const state = unchangedState(entry);
+  // A dialog that asks first is the click's due effect.
+  if (state && countDialogs() > toggle.dialogs) return { remark: `It is still ${state}.` };
+  if (state) await lateReply();
+  if (!state || !unchangedState(entry)) return {};
+  return { fault: `${titleOf(entry)} was clicked, but is still ${state}: the page ignored or undid that.` };
 }

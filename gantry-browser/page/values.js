@@ -15,6 +15,15 @@ const DISABLED = '[aria-disabled=true], :disabled:not(fieldset)';
  * @type {WeakSet<Element>}
  */
 const passwordFields = new WeakSet();
+/**
+ * The latest of them. A page may show a password by putting another field in its place.
+ * @type {HTMLInputElement[]}
+ */
+let latestPasswordFields = [];
+
+/** @param {HTMLInputElement} field */
+const standsInForPassword = ({ value }) =>
+  value !== '' && latestPasswordFields.some((other) => other.value === value && !other.checkVisibility());
 
 /**
  * Fields that a secret was typed into, with what to show in its place.
@@ -32,9 +41,12 @@ export const typedSecrets = new Map();
 export function isPassword(element) {
   if (passwordFields.has(element)) return true;
   const masked =
-    (element instanceof HTMLInputElement && (element.type === 'password' || /-password/.test(element.autocomplete))) ||
+    (element instanceof HTMLInputElement &&
+      (element.type === 'password' || /-password/.test(element.autocomplete) || standsInForPassword(element))) ||
     /disc|circle|square/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
   if (masked) passwordFields.add(element);
+  if (masked && element instanceof HTMLInputElement)
+    latestPasswordFields = [...latestPasswordFields.slice(-9), element];
   return masked;
 }
 
@@ -184,10 +196,12 @@ export const isOffered = (option) =>
  * @param {string} name
  */
 export function statesOf(element, role, name) {
-  if (role === 'link') return isCurrent(element) ? ['current'] : [];
+  if (role === 'link' && !element.matches('[aria-disabled=true], [aria-expanded]'))
+    return isCurrent(element) ? ['current'] : [];
   const states = [];
   const value = shownValue(element);
-  const hint = tidy(element.getAttribute('placeholder')) || segmentedText(element);
+  const placeholder = tidy(element.getAttribute('placeholder'));
+  const hint = placeholder && hasInk(getComputedStyle(element, '::placeholder')) ? placeholder : segmentedText(element);
   if (value) states.push(`value=${quote(value)}`);
   else if (hint && hint !== name) states.push(`placeholder=${quote(shorten(hint, 200))}`);
   if (element instanceof HTMLSelectElement && role === 'combobox' && element.length > 1) {
@@ -217,7 +231,7 @@ export function statesOf(element, role, name) {
     required: !value && (element.hasAttribute('required') || element.ariaRequired === 'true'),
     invalid: element.ariaInvalid === 'true' || element.matches(':user-invalid'),
     focused:
-      !/^(button|checkbox|switch)$/.test(role) &&
+      !/^(button|checkbox|link|switch)$/.test(role) &&
       (element === focused() || (segmentsOf(element).length > 0 && holds(element, focused()))),
   };
   states.push(...wordsFor(flags));

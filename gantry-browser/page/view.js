@@ -140,6 +140,8 @@ class Writer {
       line = this.saidCovered && seen.covered ? shown.line.replace(/ covered$/, '') : shown.line;
       this.marks.push({ id: shown.id, box: seen.box });
       if (role === 'frame') this.frame(seen, shown.id);
+    } else if (role === 'img' && !name) {
+      line = [line, ...hintsOf(seen.element.firstElementChild ?? seen.element, role, true)].join(' ');
     } else if (role === 'progressbar' || role === 'meter') {
       line = [line, ...statesOf(seen.element, role, name)].join(' ');
     }

@@ -50,6 +50,12 @@ struct Verdict {
     cause: Option<String>,
 }
 
+#[derive(Default, Deserialize)]
+struct ReadBack {
+    fault: Option<String>,
+    remark: Option<String>,
+}
+
 /// One attempt at an action. Every frame of the tab watches from its start until it is dropped.
 pub(super) struct Action<'a> {
     pub page: &'a Page,
@@ -77,6 +83,22 @@ impl Page {
             {
                 return Ok(answer);
             }
+        }
+    }
+
+    /// Asks whether an action took, by a method and its arguments. Adds to its remarks, or fails with them.
+    pub(super) async fn read_back(
+        &self,
+        world: &Arc<World>,
+        (method, args): (&str, Value),
+        mut remarks: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let found = unless_interrupted(self.ask::<ReadBack>(world, method, args).await)?;
+        let ReadBack { fault, remark } = found.unwrap_or_default();
+        remarks.extend(remark);
+        match fault {
+            Some(fault) => Err(Error::Failed(told(fault, remarks))),
+            None => Ok(remarks),
         }
     }
 

@@ -25,6 +25,8 @@ use crate::{Error, Result};
 const CALL_LIMIT: Duration = Duration::from_secs(8);
 /// The same, for a frame that is only being looked at.
 pub(super) const FRAME_LIMIT: Duration = Duration::from_secs(3);
+/// For a call that only asks whether the page answers.
+pub(super) const PROBE_LIMIT: Duration = Duration::from_millis(500);
 /// The time for a server to start answering a navigation.
 pub(super) const NAVIGATION_LIMIT: Duration = Duration::from_secs(20);
 const WHOLE_PAGE_METHODS: [&str; 4] = ["find", "describe", "read", "seek"];
@@ -322,6 +324,7 @@ impl Page {
                     answer => return answer,
                 },
                 obstacle = self.scene.when(|state| state.obstacle(&world.tab)) => obstacle,
+                dialog = self.held_up_by_dialog(world) => dialog,
                 () = sleep_until(deadline) => {
                     // Chromium holds calls back while it waits for a server.
                     let navigation = self.scene.state().tab(&world.tab).and_then(|tab| tab.main()?.navigation);
@@ -360,7 +363,7 @@ impl Page {
     /// Ends the running script. A page that sticks again is given up, and opened afresh.
     async fn unstick(&self, world: &World) -> Error {
         // A promise that has not settled holds nothing up.
-        let probe = timeout(FRAME_LIMIT / 6, self.tell(world, "status", json!([])));
+        let probe = timeout(PROBE_LIMIT, self.tell(world, "status", json!([])));
         if matches!(probe.await, Ok(Ok(_))) {
             return Error::Failed("No result came in time, though the page still responds.".into());
         }

@@ -2,14 +2,30 @@
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::HandleJavaScriptDialogParams;
 use serde_json::json;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use super::Page;
-use super::call::FRAME_LIMIT;
-use crate::scene::State;
+use super::call::{FRAME_LIMIT, PROBE_LIMIT};
+use crate::scene::{State, World};
 use crate::{Error, Result};
 
 impl Page {
+    /// Ends once another tab's dialog has stopped `world` too, as it does when they share a process.
+    pub(super) async fn held_up_by_dialog(&self, world: &World) -> Error {
+        let elsewhere = |state: &mut State| {
+            let mut others = state.tabs.iter().filter(|tab| tab.id != world.tab);
+            others.find_map(|tab| Some(format!("{} in tab #{}", tab.dialog.as_ref()?, tab.number)))
+        };
+        loop {
+            self.scene.when(elsewhere).await;
+            let probe = timeout(PROBE_LIMIT, self.tell(world, "status", json!([]))).await;
+            if let (Err(_), Some(line)) = (probe, elsewhere(&mut self.scene.state())) {
+                return Error::Dialog(format!("{line} (switch to it first)"));
+            }
+            sleep(PROBE_LIMIT).await;
+        }
+    }
+
     /// Answers the native dialog that is open. A prompt that is given no `text` keeps its own.
     pub async fn answer_dialog(&self, accept: bool, text: Option<&str>) -> Result<String> {
         let id = self.current_tab(true).await?;

@@ -40,11 +40,18 @@ pub struct View {
 /// Where the things in a view are, for a screenshot.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Layout {
-    pub scroll: Point,
-    /// Each frame with its place in the viewport, the main one first.
-    pub frames: Vec<(Arc<World>, Placement)>,
+    /// The main one first.
+    pub frames: Vec<PlacedFrame>,
     /// Each ref with its box in the viewport, and its frame's place.
     pub marks: Vec<(Ref, Rect, Placement)>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct PlacedFrame {
+    pub world: Arc<World>,
+    /// Its place in the viewport.
+    pub placement: Placement,
+    pub scroll: Point,
 }
 
 #[derive(Deserialize)]
@@ -128,7 +135,6 @@ impl Page {
             size: main.size,
             ..self.empty_view(tab)
         };
-        view.layout.scroll = main.scroll;
         let mut lines = vec![self.heading(tab)];
         lines.extend(
             self.stitch(world, main, Placement::IDENTITY, for_picture, 0, &mut view)
@@ -167,7 +173,11 @@ impl Page {
     ) -> BoxFuture<'a, Vec<String>> {
         Box::pin(async move {
             view.needs_image |= frame.needs_image;
-            view.layout.frames.push((world.clone(), placement));
+            view.layout.frames.push(PlacedFrame {
+                world: world.clone(),
+                placement,
+                scroll: frame.scroll,
+            });
             view.layout.marks.extend(
                 frame
                     .marks

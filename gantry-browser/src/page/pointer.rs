@@ -153,7 +153,8 @@ impl Page {
         let Some(element) = goal.element else {
             self.ask::<()>(&goal.world, "checkBareSpot", json!([goal.at, goal.scroll]))
                 .await?;
-            return Ok(Aimed::bare(goal.at.unwrap_or_default(), "the point".into()));
+            let bare = Aimed::bare(goal.at.unwrap_or_default(), "the point".into());
+            return self.outwards(&goal.world, bare).await;
         };
         let needs = json!({ "enabled": intent != Intent::Point, "press": intent == Intent::Press, "attempt": attempt, "at": goal.at });
         let aimed = self
@@ -308,13 +309,11 @@ impl Page {
                 aimed.title
             ));
         }
-        let remarks = action.settle().await?;
+        let mut remarks = action.settle().await?;
         action.leave_focus(goal.element, false);
         if aimed.toggles && !matches!(click, Click::Double | Click::Right) {
-            let fault = self.ask(&goal.world, "untoggled", json!([goal.element]));
-            if let Some(Some(fault)) = unless_interrupted(fault.await)? {
-                return Err(Error::Failed(told(fault, remarks)));
-            }
+            let check = ("untoggled", json!([goal.element]));
+            remarks = self.read_back(&goal.world, check, remarks).await?;
         }
         if let Some(element) = goal.element {
             drop(self.tell(&goal.world, "acceptClick", json!([element])));

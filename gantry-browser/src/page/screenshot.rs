@@ -5,7 +5,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::page::CaptureScreenshotParams;
 use serde_json::json;
 
 use super::action::Patience;
-use super::observe::Layout;
+use super::observe::{Layout, PlacedFrame};
 use super::pointer::{Goal, Intent};
 use super::{Page, Ref, Spot, View};
 use crate::cdp::{lock, text_of};
@@ -72,11 +72,11 @@ impl Page {
                 .layout
                 .frames
                 .iter()
-                .find(|(frame, _)| frame.unique_id == world.unique_id)
+                .find(|frame| frame.world.unique_id == world.unique_id)
                 .ok_or(Error::Navigated)?;
             crop = Some(
                 frame
-                    .1
+                    .placement
                     .outward_rect(self.ask(&world, "boxOf", json!([element])).await?),
             );
         }
@@ -108,7 +108,10 @@ impl Page {
 
     async fn secret_boxes(&self, layout: &Layout, shot: Shot<'_>) -> Result<Vec<Rect>> {
         let mut boxes = Vec::new();
-        for (world, placement) in &layout.frames {
+        for PlacedFrame {
+            world, placement, ..
+        } in &layout.frames
+        {
             let origin = self
                 .scene
                 .state()
@@ -124,13 +127,13 @@ impl Page {
     /// What the last screenshot showed at `pixel`.
     pub(super) async fn pictured(&self, pixel: Point) -> Result<Goal> {
         let main = self.main_world().await?;
-        let (point, scroll, mark) = {
+        let (point, element, frame) = {
             let shot = lock(&self.last_shot);
             let current = shot.as_ref().filter(|shot| {
                 shot.layout
                     .frames
                     .first()
-                    .is_some_and(|(world, _)| world.unique_id == main.unique_id)
+                    .is_some_and(|frame| frame.world.unique_id == main.unique_id)
             });
             let shot = current.ok_or_else(|| Error::refused("A point is one of a screenshot of this page, and there is none. Take one, or use a ref."))?;
             let point = shot.placement.inward(pixel);
@@ -152,26 +155,38 @@ impl Page {
                 .iter()
                 .rev()
                 .filter(|(_, rect, _)| rect.contains(point));
+            let mark = under.min_by(|a, b| a.1.area().total_cmp(&b.1.area()));
+            // A frame's own mark stands for the bare parts of its document.
+            let state = self.scene.state();
+            let owned = shot.layout.frames.iter().find(|frame| {
+                let owner = state
+                    .frame_of(&frame.world)
+                    .and_then(|frame| frame.owner.as_ref());
+                owner
+                    .zip(mark)
+                    .is_some_and(|((_, owner), (id, ..))| *owner == id.0)
+            });
+            let frame = owned
+                .or(shot.layout.frames.first())
+                .ok_or(Error::Navigated)?;
             (
                 point,
-                shot.layout.scroll,
-                under
-                    .min_by(|a, b| a.1.area().total_cmp(&b.1.area()))
-                    .copied(),
+                mark.filter(|_| owned.is_none()).copied(),
+                frame.clone(),
             )
         };
-        Ok(match mark {
-            Some((element, _, frame)) => Goal {
+        Ok(match element {
+            Some((element, _, placement)) => Goal {
                 world: self.world_of(element).await?,
                 element: Some(element),
-                at: Some(frame.inward(point)),
-                scroll,
+                at: Some(placement.inward(point)),
+                scroll: frame.scroll,
             },
             None => Goal {
-                world: main,
+                world: frame.world,
                 element: None,
-                at: Some(point),
-                scroll,
+                at: Some(frame.placement.inward(point)),
+                scroll: frame.scroll,
             },
         })
     }

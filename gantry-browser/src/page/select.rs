@@ -47,6 +47,8 @@ impl Page {
                 remarks,
             ));
         }
+        let check = ("unchosen", json!([list.id]));
+        let remarks = self.read_back(&world, check, remarks).await?;
         Ok(told(format!("Selected {}.", aimed.title), remarks))
     }
 
@@ -80,7 +82,7 @@ impl Page {
 
     async fn choose_custom(&self, list: &Field, option: &str) -> Result<(Action<'_>, Aimed)> {
         let goal = self.goal(Spot::Element(list.id)).await?;
-        drop(self.tell(&goal.world, "noteOptions", json!([])));
+        drop(self.tell(&goal.world, "noteOptions", json!([list.id])));
         if !list.open {
             self.press_on(&goal, Click::Single)
                 .await?

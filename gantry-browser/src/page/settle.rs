@@ -31,6 +31,8 @@ const MOST_ROUNDS: usize = 8;
 struct Settled {
     download: bool,
     unfinished: bool,
+    /// That of a script's request which was answered with an error, or zero.
+    status: u16,
     /// An address for another program, which the page was kept from opening.
     program: String,
     /// A new document has nothing to show yet.
@@ -78,6 +80,7 @@ impl Action<'_> {
                 let frame = result?;
                 outcome.download |= frame.download;
                 outcome.unfinished |= frame.unfinished;
+                outcome.status = frame.status.max(outcome.status);
                 outcome.missed.extend(frame.missed);
                 outcome.program = frame.program.max(outcome.program);
             }
@@ -240,6 +243,9 @@ impl Action<'_> {
             remarks.push(format!(
                 "It was kept from opening {address} in another program."
             ));
+        }
+        if outcome.status > 0 {
+            remarks.push(format!("A request was answered {}.", outcome.status));
         }
         if outcome.unfinished {
             remarks.push("The page is still loading.".into());

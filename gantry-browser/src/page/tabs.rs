@@ -20,6 +20,8 @@ use crate::{Error, Result};
 pub struct TabInfo {
     /// Stays the same for as long as the tab is open.
     pub id: String,
+    /// What `browser_tab` lists it as. No other tab of the page ever has the same.
+    pub number: usize,
     /// Its address.
     pub url: String,
     /// Its title, as last seen.
@@ -190,6 +192,7 @@ impl Page {
         let ready_state = ready_state.or_else(|| navigating.then(|| "loading".into()));
         Some(TabInfo {
             id: id.to_owned(),
+            number: tab.number,
             url: tab.url().to_owned(),
             title: tab.title.clone(),
             ready_state,
@@ -206,24 +209,21 @@ impl Page {
     async fn tab_called(&self, wanted: &str, switching: bool) -> Result<TabInfo> {
         let tabs = self.tabs().await;
         let lower = wanted.trim().to_lowercase();
-        // A small number is a place in the list, and no part of a title.
-        let place = lower
-            .trim_start_matches('#')
-            .parse()
-            .ok()
-            .filter(|place| *place < 100);
-        type Test<'a> = &'a (dyn Fn(usize, &TabInfo) -> bool + Sync);
+        // A small number is a tab's own, and no part of a title.
+        let number = lower.trim_start_matches('#').parse().ok();
+        let number = number.filter(|number| *number < 100 || lower.starts_with('#'));
+        type Test<'a> = &'a (dyn Fn(&TabInfo) -> bool + Sync);
         let tests: [Test<'_>; 5] = [
-            &|_, tab| tab.title == wanted || tab.url == wanted,
-            &|_, tab| tab.title.to_lowercase() == lower,
-            &|at, _| place == Some(at + 1),
-            &|_, tab| place.is_none() && tab.title.to_lowercase().contains(&lower),
-            &|_, tab| place.is_none() && tab.url.to_lowercase().contains(&lower),
+            &|tab| tab.title == wanted || tab.url == wanted,
+            &|tab| tab.title.to_lowercase() == lower,
+            &|tab| number == Some(tab.number),
+            &|tab| number.is_none() && tab.title.to_lowercase().contains(&lower),
+            &|tab| number.is_none() && tab.url.to_lowercase().contains(&lower),
         ];
         let mut groups = tests.iter().map(|test| {
             tabs.iter()
                 .enumerate()
-                .filter(|(at, tab)| test(*at, tab))
+                .filter(|(_, tab)| test(tab))
                 .collect::<Vec<_>>()
         });
         let wanted = quote_short(wanted, 100);
@@ -260,7 +260,13 @@ impl Page {
 
     /// Closes the tab with this title, or the current one.
     pub async fn close_tab(&self, title: Option<&str>) -> Result<String> {
-        let tab = self.tab_called(title.unwrap_or("#1"), false).await?;
+        let tab = match title {
+            Some(title) => self.tab_called(title, false).await?,
+            None => {
+                let current = self.current_tab(false).await?;
+                self.tab(&current).await.ok_or(Error::Navigated)?
+            }
+        };
         self.close_tab_by_id(&tab.id, false).await?;
         Ok(format!("Closed {}.", quote_short(&tab.title, 100)))
     }
@@ -271,7 +277,7 @@ fn listing(tabs: &[TabInfo]) -> String {
         let current = if at == 0 { " current" } else { "" };
         format!(
             "tab #{} {} {}{current}",
-            at + 1,
+            tab.number,
             quote_short(&tab.title, 100),
             quote_short(&tab.url, 200)
         )

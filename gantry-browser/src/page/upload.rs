@@ -114,6 +114,11 @@ impl Page {
         let opened = opened.await;
         intercept(self.scene.launched);
         let (world, node) = opened?;
+        if node == 0 {
+            return Err(Error::Failed(
+                "The page picks files without a file input, so it cannot be given any. Nothing was uploaded.".into(),
+            ));
+        }
         let input = self.resolve(&world, node).await?;
         Ok((world, input))
     }

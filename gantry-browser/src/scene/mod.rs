@@ -66,6 +66,8 @@ pub(crate) enum Health {
 pub(crate) struct Tab {
     /// Also the id of its main frame.
     pub id: String,
+    /// Counts up from 1 as tabs open, so that it never comes to mean another.
+    pub number: usize,
     pub session: String,
     pub title: String,
     pub frames: HashMap<String, Frame>,
@@ -129,6 +131,7 @@ pub(crate) enum Note {
 pub(crate) struct State {
     /// The most recently active first. The first is current.
     pub tabs: Vec<Tab>,
+    pub tabs_opened: usize,
     /// The tab that each session belongs to.
     pub sessions: HashMap<String, String>,
     pub notes: Vec<Note>,

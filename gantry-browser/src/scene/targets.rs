@@ -49,8 +49,10 @@ impl Scene {
                 navigation,
                 ..Frame::default()
             };
+            state.tabs_opened += 1;
             state.tabs.push(Tab {
                 id: tab.clone(),
+                number: state.tabs_opened,
                 session: session.to_owned(),
                 title: text_of(&info["title"]).to_owned(),
                 frames: [(tab.clone(), main)].into(),

@@ -69,18 +69,32 @@ fn between<'a>(texts: &'a [String], Answer { after, before }: &Answer) -> Vec<&'
     found
 }
 
-/// Whether `text` has `expected`, and not as a fragment that means something else: `15` of `150`,
-/// `paid` of `Unpaid`.
+/// Whether `text` has `expected`, and not as a fragment that means something else: `15` of `150` or
+/// of `15.99`, `paid` of `Unpaid`.
 fn stands_in(text: &str, expected: &str) -> bool {
-    let digit = |c: char| c.is_ascii_digit();
     let cased = |c: char| c.is_lowercase() || c.is_uppercase();
     text.match_indices(expected).any(|(at, _)| {
-        let (before, after) = (&text[..at], &text[at + expected.len()..]);
+        let before = &text[..at];
         !(before.ends_with(cased) && expected.starts_with(char::is_lowercase)
             || before.ends_with(char::is_uppercase) && expected.starts_with(char::is_uppercase)
-            || before.ends_with(digit) && expected.starts_with(digit)
-            || expected.ends_with(digit) && after.starts_with(digit))
+            || parts_a_number(text.split_at(at))
+            || parts_a_number(text.split_at(at + expected.len())))
     })
+}
+
+/// Whether a cut leaves another number. `15.00` is still `15`.
+fn parts_a_number((before, after): (&str, &str)) -> bool {
+    let digit = |c: char| c.is_ascii_digit();
+    match after.strip_prefix(['.', ',']) {
+        Some(rest) => {
+            let digits = rest.split(|c| !digit(c)).next();
+            before.ends_with(digit) && !matches!(digits, Some("" | "0" | "00"))
+        }
+        None => {
+            let before = before.strip_suffix(['.', ',']).unwrap_or(before);
+            before.ends_with(digit) && after.starts_with(digit)
+        }
+    }
 }
 
 #[cfg(test)]
@@ -91,12 +105,28 @@ mod tests {
     fn a_fragment_of_a_word_or_number_is_not_the_expected_text() {
         let reading = Reading {
             result: "",
-            view: "\"Invoice 150 is Unpaid, INACTIVE. 已保存\"",
+            view: "\"Invoice 150 is Unpaid, INACTIVE. 已保存 Due 12.99, tax 7.00, of 3,000.\"",
         };
-        for expected in ["Invoice 150", "Unpaid", "Invoi", "保存"] {
+        for expected in [
+            "Invoice 150",
+            "Unpaid",
+            "Invoi",
+            "保存",
+            "12.99",
+            "tax 7",
+            "3,000",
+        ] {
             assert!(reading.shows(expected), "{expected}");
         }
-        for expected in ["Invoice 15", "50 is", "paid", "ACTIVE"] {
+        for expected in [
+            "Invoice 15",
+            "50 is",
+            "paid",
+            "ACTIVE",
+            "Due 12",
+            "99",
+            "of 3",
+        ] {
             assert!(!reading.shows(expected), "{expected}");
         }
     }

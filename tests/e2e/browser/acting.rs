@@ -239,3 +239,98 @@ fn a_script_shows_no_password_of_a_frame_and_loses_no_work_by_waiting() {
     }
     assert_has(&driver.view(), "my draft");
 }
+
+#[test]
+fn a_ref_never_comes_to_mean_another_control() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page(
+        "<h2 id=step>Address</h2><button onclick=\"step.innerText = 'Review'; innerText = 'Pay'\">Next</button>
+         <button onclick=\"innerText = innerText == 'Play' ? 'Pause' : 'Play'\">Play</button>
+         <p id=tags onclick=\"children[0].innerText = 'Green'; children[1].innerText = 'Blue'\">
+         <button>Red</button><button>Green</button>",
+    ));
+    // Each pair of calls is decided on at once, and a view goes out between them.
+    let [next, play, red, green] = ["Next", "Play", "Red", "Green"].map(|name| driver.at(name));
+    driver.ok("click", red);
+    assert_has(&driver.refused("click", green), "now reads button \"Blue\"");
+    driver.ok("click", play.clone());
+    assert_has(&driver.ok("click", play), "button \"Pause\"");
+    driver.ok("click", next.clone());
+    assert_has(&driver.refused("click", next), "now reads button \"Pay\"");
+}
+
+#[test]
+fn a_result_has_what_came_by_slices_or_by_a_way_that_is_not_followed() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page(
+        "<button id=slices>Slices</button><button id=stream>Stream</button><button id=stuck>Stuck</button>
+         <button id=toggle role=switch aria-checked=false>Alerts</button><p id=out></p><script>
+         const { port1, port2 } = new MessageChannel();
+         port1.onmessage = ({ data }) => {
+           for (const since = Date.now(); Date.now() < since + 5; );
+           if (data) port2.postMessage(data - 1); else out.innerText = 'Rendered';
+         };
+         slices.onclick = () => port2.postMessage(20);
+         stream.onclick = () => {
+           out.innerText = 'Loading…';
+           new EventSource('/slow?ms=300').onerror = () => (out.innerText = 'Streamed');
+         };
+         stuck.onclick = () => (out.innerText = 'Saving…');
+         const worker = new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout(() => postMessage(0), 800)'])));
+         worker.onmessage = () => (toggle.ariaChecked = true);
+         toggle.onclick = () => worker.postMessage(0);
+         </script>",
+    ));
+    assert_has(&driver.click("Slices").text, "Rendered");
+    assert_has(&driver.click("Stream").text, "Streamed");
+    assert_has(&driver.click("Alerts").text, "switch \"Alerts\" checked");
+    assert_has(&driver.click("Stuck").text, "still loading");
+}
+
+#[test]
+fn a_tab_keeps_its_number_and_its_dialog_costs_the_opener_nothing() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    let popup = site.page("<title>Popup</title><script>alert('Expired')</script>");
+    driver.open(&site.page(&format!(
+        "<input aria-label=Note><button onclick=\"window.open('{popup}')\">Open</button>"
+    )));
+    driver.fill("Note", "draft");
+    let clicked = driver.click("Open");
+    assert!(!clicked.is_error, "{}", clicked.text);
+    assert_has(&clicked.text, "\"Expired\" in tab #2");
+    driver.ok("tab", json!({ "title": "2" }));
+    driver.ok("dialog", json!({ "accept": true }));
+    let closed = driver.ok("tab", json!({ "title": "2", "close": true }));
+    assert_has(&closed, "Closed \"Popup\"");
+    assert_has(&closed, "value=\"draft\"");
+}
+
+#[test]
+fn a_bare_point_in_a_frame_is_clicked() {
+    let (site, elsewhere, bench) = (Site::start(), Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    for host in [&site, &elsewhere] {
+        let map = host.page(
+            "<p id=out></p><script>onclick = ({ x, y }) => (out.innerText = `At ${x},${y}`)</script>",
+        );
+        driver.open(&site.page(&format!(
+            "<iframe src='{map}' style='position: absolute; left: 600px; top: 300px; border: 0'></iframe>"
+        )));
+        driver.ok("screenshot", json!({}));
+        let clicked = driver.ok("click", json!({ "x": 700, "y": 400 }));
+        assert_has(&clicked, "At 100,100");
+    }
+}
+
+#[test]
+fn a_picker_with_no_file_input_is_named_as_the_cause() {
+    let (site, bench) = (Site::start(), workbench());
+    bench.write("a.txt", "a");
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page("<button onclick=showOpenFilePicker()>Pick</button>"));
+    let upload = json!({ "ref": driver.at("Pick")["ref"], "paths": ["a.txt"] });
+    assert_has(&driver.refused("upload", upload), "without a file input");
+}

@@ -202,7 +202,7 @@ fn an_attached_browser_is_used_as_it_is_and_left_running() {
         )),
     );
     assert_lacks(&driver.view(), "Done");
-    assert_has(&driver.ok("tab", json!({ "title": "#2" })), "Done");
+    assert_has(&driver.ok("tab", json!({ "title": "#1" })), "Done");
 }
 
 #[test]
