@@ -54,6 +54,9 @@ export function reaches(target, hit) {
   if (getComputedStyle(target).pointerEvents === 'none' && holds(hit, target))
     return !isControl(target) || isRestyled(target);
   if (met && !holds(met, target)) return false;
+  // The box that a list's transparent input lies behind.
+  if (target.matches('input[role=combobox]') && !showsItself(target) && holds(hit, target))
+    return heightOf(boxOf(hit)) < heightOf(boxOf(target)) * 3;
   // The drawing of a restyled input, or a placeholder that floats over a field.
   const wrapper = parentOf(target);
   const decorated = isRestyled(target) || takesText(target);

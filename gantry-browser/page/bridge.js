@@ -25,15 +25,18 @@ export function oncePerTask(ask) {
 export const shadowRoots = new WeakMap();
 export const shadows = { exist: false };
 
-/** More shadow hosts than this of one tag are parts of the page, and no widget that floats over it. */
-const MOST_WIDGETS = 20;
-/** @type {Map<string, WeakRef<Element>[]>} */
-const hostsByTag = new Map();
+/** @type {Map<string, Set<WeakRef<ShadowRoot>>>} */
+const rootsByTag = new Map();
+/** @type {FinalizationRegistry<[string, WeakRef<ShadowRoot>]>} */
+const goneRoots = new FinalizationRegistry(([tag, root]) => rootsByTag.get(tag)?.delete(root));
 
-/** The shadow hosts that are rare on this page, such as a chat button or a cookie banner. */
-export const widgetHosts = () =>
-  [...hostsByTag.values()].flatMap((hosts) =>
-    hosts.length > MOST_WIDGETS ? [] : hosts.flatMap((host) => host.deref() ?? []),
+/**
+ * The shadow roots of components that the page has few of. There can be thousands of an icon, but not of a dialog.
+ * @param {number} most
+ */
+export const rareRoots = (most) =>
+  [...rootsByTag.values()].flatMap((roots) =>
+    roots.size > most ? [] : [...roots].flatMap((root) => root.deref() ?? []),
   );
 
 /**
@@ -63,6 +66,7 @@ export const caused = {
   followsScrolling: cameLate,
   /** The status of a request that was answered with an error. */
   status: 0,
+  printing: false,
   /** @type {(finished: Work) => void} */
   onEnd: () => {},
 };
@@ -82,8 +86,9 @@ export function tellHook(message) {
 export function adoptRoot(root) {
   shadowRoots.set(root.host, root);
   shadows.exist = true;
-  const hosts = (hostsByTag.get(root.host.localName) ?? []).filter((host) => host.deref());
-  if (hosts.length <= MOST_WIDGETS) hostsByTag.set(root.host.localName, [...hosts, new WeakRef(root.host)]);
+  const [tag, weak] = [root.host.localName, new WeakRef(root)];
+  rootsByTag.set(tag, (rootsByTag.get(tag) ?? new Set()).add(weak));
+  goneRoots.register(root, [tag, weak]);
 }
 
 const carried = () => hookPointer.startContainer;
@@ -94,6 +99,7 @@ hookChannel.addEventListener('canvas', () => canvases.set(carried(), false));
 hookChannel.addEventListener('canvas-2d', () => canvases.set(carried(), true));
 hookChannel.addEventListener('observer', () => (caused.watchesLayout = caused.followsScrolling = true));
 hookChannel.addEventListener('follower', () => (caused.followsScrolling = true));
+hookChannel.addEventListener('print', () => (caused.printing = true));
 hookChannel.addEventListener('failed', (event) => (caused.status = Number(/** @type {CustomEvent} */ (event).detail)));
 hookChannel.addEventListener('begin', (event) => {
   const [id, kind, delay] = /** @type {CustomEvent<string>} */ (event).detail.split(' ');

@@ -1,5 +1,5 @@
 // The text outside a target's row that says what it acts on: a heading, a column, a question.
-import { childrenOf, climb, isElement, isShadowedForm, parentOf } from './dom.js';
+import { childrenOf, climb, isElement, isShadowedForm, parentOf, queryDeep } from './dom.js';
 
 export const ROW = 'tr, li, article, [role=row], [role=listitem], [role=article]';
 export const DIALOG = 'dialog, [role=dialog], [role=alertdialog]';
@@ -7,6 +7,7 @@ const HEADING = 'h1, h2, h3, h4, h5, h6, legend, caption, [role=heading]';
 const NOT_A_CAPTION = 'a, button, label, [role=button], [role=status], [role=alert], [role=timer], [aria-live], output';
 /** What is in these works on the site, and not on the record that it shows. */
 const SITE_WIDE = 'body > header, nav, search, [role=banner], [role=navigation], [role=search], [role=tablist]';
+const SITE_SEARCH = `:is(${SITE_WIDE}) input:is([type=search], [aria-label^=search i], [placeholder^=search i])`;
 const TEXT_FIELD =
   'input:not([type=checkbox], [type=radio], [type=submit], [type=button], [type=hidden]), select, textarea';
 /** More than this make a document or a list, and no pane. */
@@ -17,6 +18,10 @@ const levelOf = (heading) => Number(heading.ariaLevel ?? /\d/.exec(heading.local
 
 /** @param {Element} element */
 export const dialogOf = (element) => climb(element, (at) => at.matches(DIALOG));
+
+export const countDialogs = () =>
+  queryDeep(DIALOG).filter((dialog) => dialog.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
+    .length;
 
 export class Captions {
   /** @param {import('./rows.js').RowReader} reader */
@@ -33,7 +38,7 @@ export class Captions {
    * @param {Element | null} pane
    * @returns {string}
    */
-  titleOf(pane) {
+  paneTitleOf(pane) {
     if (!pane || pane === document.body) return '';
     let title = this.titles.get(pane);
     if (title !== undefined) return title;
@@ -42,7 +47,8 @@ export class Captions {
     const [first, second] = own.sort((a, b) => levelOf(a) - levelOf(b));
     if (first) title = second && levelOf(second) === levelOf(first) ? '' : this.reader.texts(first).join(' ');
     else
-      title = all.length > MOST_HEADINGS || pane.matches(`${SITE_WIDE}, ${DIALOG}`) ? '' : this.titleOf(parentOf(pane));
+      title =
+        all.length > MOST_HEADINGS || pane.matches(`${SITE_WIDE}, ${DIALOG}`) ? '' : this.paneTitleOf(parentOf(pane));
     this.titles.set(pane, title);
     return title;
   }
@@ -164,7 +170,7 @@ export class Captions {
    * @param {Element} part A row, or a target that has none.
    */
   headingsOver(part) {
-    return [this.headingAbove(part), this.titleOf(parentOf(part))];
+    return [this.headingAbove(part), this.paneTitleOf(parentOf(part))];
   }
 
   /**
@@ -173,7 +179,7 @@ export class Captions {
    */
   ofLone(target, isContent) {
     const dialog = dialogOf(target);
-    if (!dialog && target.closest(`${SITE_WIDE}, [type=search]`)) return { captions: [], asks: false };
+    if (!dialog && target.matches(SITE_SEARCH)) return { captions: [], asks: false };
     const { message, asks } = dialog ? this.messageOf(dialog) : { message: [], asks: false };
     const lead = isContent ? '' : this.lead(target);
     return { captions: [...this.headingsOver(target), lead, ...message, ...this.recordBefore(target)], asks };

@@ -57,7 +57,7 @@ function liesAbove(cover, element, layer, box) {
     if (above && over >= 0 && stack[under] !== element && !climb(element, (at) => at.matches('[inert]'))) {
       above = getComputedStyle(element).pointerEvents !== 'none' || !layer;
     }
-    if (!cover.shaped) cover.above.set(layer, above);
+    if (!cover.shaped || (over >= 0 && !above)) cover.above.set(layer, above);
   }
   return above;
 }

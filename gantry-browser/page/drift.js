@@ -18,6 +18,9 @@ const STATUS =
   /^(?:new|open|queued|waiting|pending|starting|running|in progress|processing|loading|saving|saved|syncing|synced|ready|done|finished|completed?|passed|failed|ok|idle|busy|away|active|inactive|online|offline|healthy|up|down|paused|stopped|connecting|connected|typing)[.…]*$/i;
 const SAVE_STATE = /^(?:(?:all|changes|draft|not|auto-?) ?)*(?:un)?sav(?:ed|ing)(?: changes)?[.…]*$/i;
 
+/** @type {(was: string[], now: string[]) => boolean} */
+export const sameTexts = (was, now) => was.length === now.length && was.every((text, i) => text === now[i]);
+
 /** @param {string} text */
 const shapeOf = (text) => text.replace(NUMBER, '#');
 
@@ -54,13 +57,10 @@ function movesOn(was, now) {
 }
 
 /**
- * Whether a cell's text has made room for the buttons that a row shows under the pointer.
- * @param {string} now What stands in its place.
- * @param {Element | null} row
+ * Whether a row shows buttons under the pointer, for which a cell has to make room.
+ * @type {(was: Surroundings, now: Surroundings) => boolean}
  */
-const gaveWay = (now, row) =>
-  Boolean(row?.matches(':hover')) &&
-  (!now || [...(row?.querySelectorAll('button, [role=button]') ?? [])].some((at) => at.textContent.trim() === now));
+const showsMoreButtons = (was, now) => Number(now.buttons) > Number(was.buttons) && !!now.row?.matches(':hover');
 
 /** @type {(was: string, now: string) => boolean} */
 const isStatusLine = (was, now) =>
@@ -142,7 +142,7 @@ export function rowDrift(was, now, ticks) {
   /** @param {(typeof changes)[0]} change */
   const judge = ({ text, next, at, unique }) =>
     !unique ||
-    (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next) || gaveWay(next, now.row)))
+    (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next) || showsMoreButtons(was, now)))
       ? 'same'
       : ticks.judge(`row ${at}`, text, next);
   return worst(changes.map(judge));

@@ -3,7 +3,7 @@ import { PATIENT } from './aim.js';
 import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, viewportBox, widthOf } from './dom.js';
 import { Index } from './find.js';
 import { expect } from './guard.js';
-import { acceptChange, entryOf, mention, refOf, titleOf, verified } from './refs.js';
+import { acceptChange, entryOf, mention, refOf, stillThere, titleOf, verified } from './refs.js';
 import { isEditor, roleOf, takesText } from './roles.js';
 import { holdsParts, partsFor, segmentsOf } from './segments.js';
 import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
@@ -286,19 +286,6 @@ function hadAlready(typed, held) {
 }
 
 /**
- * The element that has taken the place of the entry's, if there is one.
- * @param {import('./refs.js').Entry} entry
- */
-function redrawnAs(entry) {
-  try {
-    return verified(entry);
-  } catch (error) {
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
-}
-
-/**
  * Reads the edit back.
  * @param {number} id
  * @returns {{note: string, rejected?: string}}
@@ -312,7 +299,7 @@ export function endTyping(id) {
     const successor = focused();
     if (successor && takesText(successor) && standsFor(text, rawValue(successor))) field = entry.element = successor;
     // A form that was sent is drawn empty again, but the old text in its place is an edit undone.
-    else if (before[0] && rawValue(redrawnAs(entry) ?? field) === before[0]) field = entry.element;
+    else if (before[0] && rawValue(stillThere(entry) ?? field) === before[0]) field = entry.element;
   }
   acceptChange(field, true);
   const boxes = field.isConnected ? boxesFrom(field) : [field];

@@ -6,7 +6,6 @@ import { joinRuns } from './outline.js';
 import { Look, entryOf } from './refs.js';
 import { CONTROL_ROLES, FIELD_ROLES } from './roles.js';
 import { RowReader } from './rows.js';
-import { flatRows } from './runs.js';
 import { scan } from './scan.js';
 import { NearSieve, WordSieve } from './sieve.js';
 import { isLargeDocument } from './styles.js';
@@ -140,7 +139,7 @@ export class Index {
    * @returns {Generator<{holder: Element, texts: string[]}>}
    */
   *enclosures(element) {
-    const flat = flatRows(element);
+    const flat = this.reader.runs.of(element);
     if (flat) {
       const own = new Set(this.textsIn(/** @type {Element} */ (flat.own[0].parentElement)));
       const texts = flat.own.flatMap((node) => (node instanceof Element ? this.textsIn(node) : tidy(node.textContent)));
@@ -150,9 +149,9 @@ export class Index {
       yield { holder: at, texts: this.textsOfWhole(at) };
   }
 
-  /** @param {Element} element Perhaps one part of a row that is spread over several. */
+  /** @param {Element} element Perhaps one piece of a row. */
   textsOfWhole(element) {
-    const parts = this.reader.partsOf(element);
+    const parts = this.reader.piecesOf(element);
     return parts.length > 1 ? parts.flatMap((part) => this.textsIn(part)) : this.textsIn(element);
   }
 
@@ -217,7 +216,8 @@ export class Index {
    * @param {(text: string) => number} match
    */
   inOtherRow(hit, match) {
-    const row = !flatRows(hit.seen.element) && this.reader.rowOf(hit.seen.element, parentOf(hit.seen.element));
+    const row = this.reader.rowOf(hit.seen.element, parentOf(hit.seen.element));
+    if (this.reader.runOf(hit.seen.element, row)) return false;
     const list = row && parentOf(row);
     if (!row || !list || match(this.textsOfWhole(row).join(' ')) > Match.fragment) return false;
     const siblings = [...list.children].filter((child) => child !== row && child.localName === row.localName);

@@ -9,6 +9,7 @@ import { generatedText } from './styles.js';
 const TELLING = /[\p{L}\p{N}✓✔✗✘★\p{Emoji_Presentation}]/u;
 /** Beside a number these change its meaning. Elsewhere they are bullets and dividers. */
 const SIGN = /^\s*[\p{Sc}%°]\s*$|^[−+-]$/u;
+const AMOUNT = /^\s*\p{Sc}?\d[\d.,\s]*[\p{Sc}%]?\s*$/u;
 /** In pixels: an offset that is meant to take something off the page. */
 const FAR_AWAY = -999;
 
@@ -37,7 +38,7 @@ function isPutAway(style, around) {
  */
 export function shownGenerated(element, pseudo, box, backdrop) {
   const text = generatedText(element, pseudo);
-  if (!TELLING.test(text) && !(SIGN.test(text) && /^\s*\p{Sc}?[\d.,\s]+\D{0,4}$/u.test(element.textContent))) return '';
+  if (!TELLING.test(text) && !(SIGN.test(text) && AMOUNT.test(element.textContent))) return '';
   const style = getComputedStyle(element, pseudo);
   const behind = blend(rgba(style.backgroundColor), backdrop);
   return opacityOf(style) >= FAINTEST && !isPutAway(style, box) && legible(element, style, behind, box) ? text : '';

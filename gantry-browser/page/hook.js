@@ -15,21 +15,21 @@
   CSS.highlights.delete('gantry');
   const channel = pointer.startContainer;
 
-  /**
-   * No field of an event takes a node out of a shadow tree, so the range that both worlds hold points at it.
-   * @param {string} type
-   * @param {Node} node
-   */
-  function carrying(type, node) {
-    apply(point, pointer, [node]);
-    return new CustomEvent(type);
-  }
-
   /** @param {Event} event */
   function tell(event) {
     // A popup's first document takes over this window from a blank one, whose nodes then go deaf.
     if (channel.ownerDocument !== document) apply(adopt, document, [channel]);
     apply(dispatch, channel, [event]);
+  }
+
+  /**
+   * No field of an event takes a node out of a shadow tree, so the range that both worlds hold points at it.
+   * @param {string} type
+   * @param {Node} node
+   */
+  function tellOf(type, node) {
+    apply(point, pointer, [node]);
+    tell(new CustomEvent(type));
   }
 
   /**
@@ -43,7 +43,7 @@
 
   wrap(Element.prototype, 'attachShadow', (original, self, args) => {
     const root = apply(original, self, args);
-    tell(carrying('root', root));
+    tellOf('root', root);
     return root;
   });
 
@@ -52,7 +52,7 @@
   /** @type {Record<string, boolean>} */
   const moves = { scroll: true, scrollend: true, hashchange: true, popstate: true };
   wrap(EventTarget.prototype, 'addEventListener', (original, self, args) => {
-    if (presses[args[0]] === true && self instanceof Element) tell(carrying('listener', self));
+    if (presses[args[0]] === true && self instanceof Element) tellOf('listener', self);
     if (moves[args[0]] === true) tell(new CustomEvent('follower'));
     return apply(original, self, args);
   });
@@ -62,7 +62,7 @@
       if (!property?.set) continue;
       wrap(property, 'set', (original, self, args) => {
         apply(original, self, args);
-        if (args[0]) tell(carrying('listener', self));
+        if (args[0]) tellOf('listener', self);
       });
       defineProperty(owner, `on${type}`, property);
     }
@@ -71,11 +71,16 @@
   /** @type {Parameters<typeof wrap>[2]} */
   function drawnOn(original, self, args) {
     const context = apply(original, self, args);
-    if (context) tell(carrying(args[0] === '2d' ? 'canvas-2d' : 'canvas', self));
+    if (context) tellOf(args[0] === '2d' ? 'canvas-2d' : 'canvas', self);
     return context;
   }
   wrap(HTMLCanvasElement.prototype, 'getContext', drawnOn);
   wrap(HTMLCanvasElement.prototype, 'transferControlToOffscreen', drawnOn);
+
+  // A print preview takes all input until a person closes it.
+  wrap(window, 'print', (original, self, args) =>
+    navigator.webdriver ? tell(new CustomEvent('print')) : apply(original, self, args),
+  );
 
   // These report once a frame, so on a page that uses them a change can have a sequel one frame later.
   for (const observer of [IntersectionObserver, ResizeObserver]) {
@@ -228,8 +233,11 @@
         [port2, port1],
       ]) {
         const deliver = () => {
-          enter(posted.get(from) ?? 0);
-          end(posted.get(from) ?? 0);
+          // A port that was handed to a worker posts out of our sight.
+          const work = posted.get(from);
+          if (work === undefined) return;
+          enter(work);
+          end(work);
         };
         apply(listen, to, ['message', deliver]);
       }

@@ -87,7 +87,7 @@ export function confine(element, style, box, setting, whole) {
   }
   const moved = style.transform !== 'none';
   if (moved && new DOMMatrix(style.transform).m33 < 0) setting.flipped = !setting.flipped;
-  if (setting.layer === element && /^[xy] -?180deg/.test(style.rotate)) setting.flipped = !setting.flipped;
+  if (/^[xy] -?180deg/.test(style.rotate)) setting.flipped = !setting.flipped;
   if (moved || (setting.clip !== outer && holdsFixed(style)))
     Object.assign(setting, { fixedClip: setting.clip, layer: element });
   if (setting.layer === element) setting.absoluteClip = setting.clip;

@@ -3,12 +3,11 @@ import { theOption } from './choose.js';
 import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, viewportBox, widthOf } from './dom.js';
 import { Index } from './find.js';
 import { controlName } from './names.js';
-import { entryOf, refOf, titleOf } from './refs.js';
+import { acceptChoice, entryOf, refOf, titleOf } from './refs.js';
 import { roleOf, takesText } from './roles.js';
 import { allInView } from './scan.js';
 import { styleOf } from './styles.js';
 import { Match, Refusal, matcher, quote, shorten, tidy } from './text.js';
-import { countDialogs } from './toggles.js';
 import { isReadOnly, shownValue } from './values.js';
 
 /** @param {Element} element */
@@ -25,8 +24,14 @@ const allOptions = () =>
 /** @type {WeakSet<Element>} */
 let shownEarlier = new WeakSet();
 
-/** The choice under way: what its box showed and how many dialogs were open before it, and the option. */
-let choice = { shown: '', dialogs: 0, label: '', option: /** @type {Element | undefined} */ (undefined) };
+/** The choice under way: what its box and the whole view showed before it, and the option. */
+let choice = { shown: '', view: '', label: '', option: /** @type {Element | undefined} */ (undefined) };
+
+/** The texts in view, apart from those of options. */
+const textsBesideOptions = () =>
+  new Index(undefined, viewportBox()).texts.flatMap(({ element, text }) =>
+    element.closest('[role=option]') ? [] : text,
+  );
 
 /**
  * What a list's box shows. The field that searches a list stands beside its choice.
@@ -45,7 +50,12 @@ function shownByBox(box) {
  */
 export function noteOptions(id) {
   shownEarlier = new WeakSet(allOptions());
-  choice = { shown: shownByBox(entryOf(id).element), dialogs: countDialogs(), label: '', option: undefined };
+  choice = {
+    shown: shownByBox(entryOf(id).element),
+    view: textsBesideOptions().join('\n'),
+    label: '',
+    option: undefined,
+  };
 }
 
 /**
@@ -57,7 +67,9 @@ const isForScreenReaders = (list) =>
 
 /** @param {Element} popup */
 const pressablesIn = (popup) =>
-  allInView().flatMap(({ element, pressable }) => (pressable && holds(popup, element) ? element : []));
+  allInView().flatMap(({ element, role, pressable }) =>
+    (pressable || role === 'button') && holds(popup, element) ? element : [],
+  );
 
 /**
  * The options in the open list of a custom combobox.
@@ -70,7 +82,8 @@ function shownOptions(element) {
   if (popup && !holds(popup, element)) return pressablesIn(popup);
   const all = allOptions();
   const own = all.filter((option) => lists.some((list) => holds(list, option)));
-  if (own.length || lists.length > 1) return own;
+  if (own.length) return own;
+  if (lists.length > 1) return lists.slice(1).flatMap(pressablesIn);
   // It does not say which list is its own: the one that has just opened, or else one that floats or follows it.
   const fresh = all.filter((option) => !shownEarlier.has(option));
   const isPopup = (/** @type {Element} */ at) =>
@@ -147,21 +160,23 @@ export function optionRef(id, label) {
 /**
  * Reads a choice back. A menu's button need not show one, so only a combobox or a list can fail this.
  * @param {number} id
- * @returns {{fault?: string}}
+ * @returns {{fault?: string, remark?: string}}
  */
 export function unchosen(id) {
   const entry = entryOf(id);
   const { element } = entry;
-  const { option, label, shown, dialogs } = choice;
-  if (!option || !element.checkVisibility() || countDialogs() > dialogs) return {};
-  const fault = `${titleOf(entry)} did not take ${quote(shorten(label, 80))}: the page ignored or undid that.`;
-  if (roleOf(element) === 'listbox')
-    return option.ariaSelected === 'false' && holds(element, option) && !isTaken(option, element) ? { fault } : {};
-  if (roleOf(element) !== 'combobox' || !shown || shown !== shownByBox(element) || option.matches(CHOSEN)) return {};
-  // A box may show a short form of its choice, or a choice may turn up elsewhere, as a tag.
-  const match = matcher(label);
-  const showsLabel = new Index(undefined, viewportBox()).texts.some(
-    ({ element: holder, text }) => match(text) >= Match.words && !holder.closest('[role=option]'),
-  );
-  return showsLabel || matcher(shown)(label) >= Match.words ? {} : { fault };
+  const { option, label, shown, view } = choice;
+  if (!option || !element.checkVisibility()) return {};
+  acceptChoice(entry);
+  const role = roleOf(element);
+  // A box may show a short form of its choice.
+  const showsOther =
+    role === 'combobox' && shown === shownByBox(element) && shown && !matcher(shown)(label) && !matcher(label)(shown);
+  const passedOver = role === 'listbox' && option.ariaSelected === 'false' && holds(element, option);
+  if (!(showsOther || passedOver) || option.matches(CHOSEN) || isTaken(option, element)) return {};
+  const outcome = `${titleOf(entry)} does not show ${quote(shorten(label, 80))} as chosen`;
+  // Some lists pass a choice on, as a tag or a command, and go back to how they were.
+  return textsBesideOptions().join('\n') === view
+    ? { fault: `${outcome}, and nothing else has changed.` }
+    : { remark: `${outcome}.` };
 }

@@ -111,7 +111,7 @@ const methods = {
   pointOf: (id) => pointOf(entryOf(id).element),
   checkBareSpot,
   withoutPasswords,
-  status: () => ({ title: document.title, readyState: document.readyState }),
+  status: () => ({ title: document.title, readyState: document.readyState, hidden: document.hidden }),
   adopt: (/** @type {Node} */ node) => void (node instanceof ShadowRoot ? adoptRoot(node) : listening.add(node)),
 };
 

@@ -7,7 +7,7 @@ import { controlName, nameOf } from './names.js';
 import { drawsSomething } from './paint.js';
 import { CONTROL_ROLES, FIELD_ROLES, isEditor, takesText, wordSet } from './roles.js';
 import { segmentsOf } from './segments.js';
-import { drawn, essence, tidy } from './text.js';
+import { Match, drawn, essence, matcher, tidy } from './text.js';
 
 /** @typedef {import('./scan.js').Seen} Seen */
 
@@ -146,7 +146,8 @@ function pressableItems(seen) {
   const leads =
     children.length > 0 && (isText(children[0]) || children[0].role === 'img') && !children[0].children.length;
   const name = label || (leads ? children[0].name : '');
-  const rest = leads && children[0].name === name ? children.slice(1) : children;
+  const isSaid = leads && (children[0].name === name || matcher(children[0].name)(name) >= Match.words);
+  const rest = isSaid ? children.slice(1) : children;
   return [{ seen, role, name, acts: true, children: rest }];
 }
 

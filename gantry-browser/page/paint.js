@@ -84,8 +84,9 @@ export function legible(element, style, backdrop, box) {
     return true;
   if (ink[3] < FAINTEST) return climb(element, (at) => getComputedStyle(at).backgroundClip === 'text') !== null;
   const { textShadow, mixBlendMode, filter, boxShadow } = style;
-  if (textShadow !== 'none' || /difference|exclusion|invert\(1|inset/.test(mixBlendMode + filter + boxShadow))
-    return true;
+  const flood = /^(\w+\([^)]*\)) 0px 0px 0px \d{2,}px inset/.exec(boxShadow)?.[1];
+  if (flood && standsOut(blend(rgba(flood), backdrop))) return true;
+  if (textShadow !== 'none' || /difference|exclusion|invert\(1/.test(mixBlendMode + filter)) return true;
 
   // It looks like white on white, but a picture or a neighbour may lie between.
   /** @param {CSSStyleDeclaration} layer */
@@ -140,12 +141,16 @@ export const hasInk = (style) => !TINY.test(style.fontSize) && rgba(style.color)
  * @param {number[]} fill Its background colour.
  */
 export function isOpaque(element, style, fill) {
-  if (blurOf(style.backdropFilter) >= 2 * UNREADABLE_BLUR) return true;
   const filled =
     fill[3] > 0.95 ||
+    blurOf(style.backdropFilter) >= 2 * UNREADABLE_BLUR ||
     (element instanceof HTMLImageElement && /^(fill|cover)$/.test(style.objectFit) && isSolidImage(element)) ||
     (/^linear-gradient\((?!.*(?:rgba|\/|url))/.test(style.backgroundImage) &&
       style.backgroundSize === 'auto' &&
       style.backgroundClip !== 'text');
-  return filled && style.mixBlendMode === 'normal' && style.maskImage === 'none';
+  return (
+    filled &&
+    style.mixBlendMode === 'normal' &&
+    !/rgba\(|url\(|exclude|subtract/.test(style.maskImage + style.maskComposite)
+  );
 }

@@ -1,5 +1,5 @@
 // What makes a view quick on a long page: not visiting what lies outside it.
-import { widgetHosts } from './bridge.js';
+import { rareRoots } from './bridge.js';
 import { boxOf, elementsOf, isShadowedForm, nextOf, overlap, parentOf, roomy, rootOf } from './dom.js';
 import { hasMoreElementsThan, sheets, styleOf } from './styles.js';
 
@@ -11,6 +11,8 @@ const SMALL_DOCUMENT = 300;
 const WORTH_BISECTING = 16;
 /** A negative margin can pull a block back over those before it. */
 const OVERLAP = 100;
+/** More shadow hosts than this of one tag are parts of the page, and no widget that floats over it. */
+const MOST_WIDGETS = 20;
 const CUSTOM_CHILDREN = new XPathEvaluator().createExpression('*[contains(name(), "-")]');
 
 /**
@@ -60,7 +62,7 @@ export class Pruner {
     } catch {
       return (this.found = null); // A selector that only a style sheet can hold.
     }
-    for (const host of widgetHosts()) if (this.inView(host) || this.search(host)) keep(host);
+    for (const { host } of rareRoots(MOST_WIDGETS)) if (this.inView(host) || this.search(host)) keep(host);
     return (this.found = found);
   }
 

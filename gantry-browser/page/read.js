@@ -23,7 +23,7 @@ function addressOf(link) {
   if (!/^https?:|^mailto:|^tel:|^file:/.test(link.href) || link.href.length > 300) return '';
   const here = link.origin === location.origin && link.protocol !== 'file:';
   if (here && link.pathname === location.pathname && link.search === location.search) return '';
-  return here ? link.href.slice(link.origin.length) : link.href;
+  return here ? link.pathname + link.search + link.hash : link.href;
 }
 
 class Markdown {

@@ -3,7 +3,7 @@ import { checkedState } from './values.js';
 import { listening } from './bridge.js';
 import { dialogOf } from './captions.js';
 import { holds, parentOf, queryDeep } from './dom.js';
-import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift } from './drift.js';
+import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift, sameTexts } from './drift.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
 import { RowReader, changedHands, holdersOf } from './rows.js';
@@ -131,9 +131,6 @@ const onlyLeads = (element) =>
 
 /** @type {(role: string, name: string) => string} */
 const readsAs = (role, name) => `now reads ${role} ${quote(shorten(name, 60))}`;
-
-/** @type {(was: string[], now: string[]) => boolean} */
-const sameTexts = (was, now) => was.length === now.length && was.every((text, i) => text === now[i]);
 
 /**
  * An entry that matches no element until its sight is noted.
@@ -360,8 +357,22 @@ export function verified(entry) {
   const refusal = mismatch(entry, element, new RowReader());
   if (refusal) throw refusal;
   entry.element = element;
+  entry.worked = true;
   if (!entryOfElement.has(element)) entryOfElement.set(element, entry);
   return element;
+}
+
+/**
+ * As `verified`, but nothing if it has changed, gone, or stands for another row now.
+ * @param {Entry} entry
+ */
+export function stillThere(entry) {
+  try {
+    return verified(entry);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
 }
 
 /**
@@ -379,9 +390,8 @@ export const movedRow = (entry) =>
  * @param {boolean} typed Typing may rewrite the very text that the row is known by.
  */
 export function acceptChange(target, typed) {
-  const own = entryOfElement.get(target);
-  if (own) own.worked = true;
-  if (own?.sight.checked) own.sight.checked = checkedState(target);
+  const own = entryOfElement.get(target)?.sight;
+  if (own?.checked) own.checked = checkedState(target);
   const reader = new RowReader();
   // Typing clears the error that a dialog shows above its fields.
   const dialog = typed ? dialogOf(target) : null;
@@ -394,4 +404,13 @@ export function acceptChange(target, typed) {
     const onlyCounts = around.texts.every((text, i) => text === entry.sight.around.texts[i] || !/\p{L}/u.test(text));
     if (typed || (onlyCounts && !isRecycled(entry.sight.around, around))) entry.sight.around = around;
   }
+}
+
+/**
+ * Accepts a list's new choice as seen. It may be part of the list's name.
+ * @param {Entry} entry
+ */
+export function acceptChoice(entry) {
+  entry.sight = { ...sightOf(entry.element, new RowReader()), around: entry.sight.around };
+  acceptChange(entry.element, true);
 }

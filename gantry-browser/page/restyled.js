@@ -26,7 +26,7 @@ export function showsItself(element) {
  * @param {Element} element
  */
 export function standsBehindDrawing(element) {
-  if (!isRestyled(element)) return element === focused() && element.matches('input, textarea');
+  if (!isRestyled(element)) return element.matches(element === focused() ? 'input, textarea' : 'input[role=combobox]');
   const labels = labelsOf(element);
   return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
 }

@@ -1,9 +1,10 @@
 // The text around a target that says which of several look-alikes it is, and whether that still holds.
 import { Captions, DIALOG, ROW } from './captions.js';
-import { isTitle } from './drift.js';
+import { isTitle, sameTexts } from './drift.js';
 import { childrenOf, climb, isElement, isShadowedForm, isTextNode, nextOf, parentOf, rootOf } from './dom.js';
 import { isEditor, wordSet } from './roles.js';
-import { PEERS_EACH_SIDE, flatRows } from './runs.js';
+import { PEERS_EACH_SIDE, Runs, isBar } from './runs.js';
+import { gridOf } from './spans.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
 
@@ -15,6 +16,7 @@ import { isPassword } from './values.js';
  * @property {string[][]} peers The texts of the rows around it.
  * @property {string[]} captions The heading above, and the text that leads the enclosing card or dialog.
  * @property {{element: Element, title: string}} [group] The row that holds the row's list.
+ * @property {number} [buttons] How many the row has.
  * @property {boolean} [asks] The target answers a dialog's question.
  */
 
@@ -93,6 +95,7 @@ export class RowReader {
     this.neighbours = new Map();
     /** @type {Map<Element, Map<string | null, Element[]>>} */
     this.grids = new Map();
+    this.runs = new Runs();
     this.captions = new Captions(this);
   }
 
@@ -106,15 +109,23 @@ export class RowReader {
   }
 
   /**
-   * The elements over which a row is spread: pinned columns, or the row whose details it shows.
+   * The elements whose text is a row's own. One that spans the table may be the details of the one above.
    * @param {Element} row
    */
   partsOf(row) {
     if (row instanceof HTMLTableRowElement && row.cells.length <= 2 && row.querySelector(':scope > td[colspan]')) {
       const above = row.previousElementSibling;
-      if (above && above.childElementCount > row.cells.length) return [above, row];
+      if (above && above.childElementCount > row.cells.length && !isBar(row)) return [above, row];
     }
-    const grid = row.role === 'row' && row.ariaRowIndex && row.closest('[role$=grid], [role=table]');
+    return this.piecesOf(row);
+  }
+
+  /**
+   * A grid draws a row in pieces, to keep its pinned columns in place.
+   * @param {Element} row
+   */
+  piecesOf(row) {
+    const grid = row.role === 'row' && row.ariaRowIndex && gridOf(row);
     if (!grid) return [row];
     let rows = this.grids.get(grid);
     if (!rows) this.grids.set(grid, (rows = Map.groupBy(grid.querySelectorAll('[role=row]'), (at) => at.ariaRowIndex)));
@@ -172,20 +183,35 @@ export class RowReader {
     return null;
   }
 
+  /** @param {Element} row */
+  textsOfPeers(row) {
+    const parts = this.partsOf(row);
+    return this.peersOf(row).flatMap((peer) => (parts.includes(peer) ? [] : [this.texts(peer)]));
+  }
+
   /**
-   * The row that holds `row`'s list, with the first text outside that list that sets it apart.
-   * @param {Element} target
-   * @param {Element} row
+   * A row that holds the target's list, with the first text outside that list that sets it apart.
+   * @param {Element | null} element
+   * @param {string[]} inner The texts of the list.
    */
-  groupOf(target, row) {
-    const list = parentOf(row);
-    const element = list && this.rowOf(target, parentOf(list));
-    if (!list || !element) return undefined;
+  groupOf(element, inner) {
+    if (!element) return undefined;
     const all = this.texts(element);
-    const outside = all.filter((text) => !this.texts(list).includes(text));
-    const peers = this.peersOf(element).map((peer) => this.texts(peer));
+    const outside = all.filter((text) => !inner.includes(text));
+    const peers = this.textsOfPeers(element);
     const title = outside.find((text) => isTitle(text, peers)) ?? (outside[0] === all[0] ? all[0] : '');
     return title ? { element, title } : undefined;
+  }
+
+  /**
+   * The run of siblings that stands for a row, where `row` is too large or reads just as another does.
+   * @param {Element} target
+   * @param {Element | null} row
+   */
+  runOf(target, row) {
+    const own = row && this.texts(row);
+    const tells = own && own.length < MOST_TEXTS && !this.textsOfPeers(row).some((peer) => sameTexts(peer, own));
+    return tells ? undefined : this.runs.of(target);
   }
 
   /**
@@ -196,18 +222,21 @@ export class RowReader {
   read(target, mayBeRow) {
     const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
     const untyped = (/** @type {string[]} */ texts) => texts.filter((text) => !typed.includes(text));
-    const flat = flatRows(target);
-    if (flat) {
-      const textsOf = (/** @type {Node[]} */ run) => run.flatMap((node) => this.texts(node));
-      const captions = this.captions.headingsOver(/** @type {Element} */ (flat.own.at(-1)));
-      return { row: null, texts: untyped(textsOf(flat.own)), peers: flat.others.map(textsOf), captions };
-    }
     const row = this.rowOf(target, mayBeRow ? target : parentOf(target));
+    const run = this.runOf(target, row);
+    if (run) {
+      const [texts, ...peers] = [run.own, ...run.others].map((nodes) => nodes.flatMap((node) => this.texts(node)));
+      const mark = /** @type {Element} */ (run.own.at(-1));
+      const holder = this.rowOf(target, parentOf(mark));
+      const group = holder && this.peersOf(holder).length ? this.groupOf(holder, []) : undefined;
+      const captions = [...this.captions.headingsOver(mark), group?.title ?? ''];
+      return { row: null, texts: untyped(texts), peers, captions, group };
+    }
     if (!row) return { row, texts: [], peers: [], ...this.captions.ofLone(target, mayBeRow) };
-    const group = this.groupOf(target, row);
+    const list = parentOf(row);
+    const group = list ? this.groupOf(this.rowOf(target, parentOf(list)), this.texts(list)) : undefined;
     const captions = [...this.captions.headingsOver(row), group?.title ?? '', this.captions.columnOf(target)];
-    const parts = this.partsOf(row);
-    const peers = this.peersOf(row).flatMap((peer) => (parts.includes(peer) ? [] : [this.texts(peer)]));
-    return { row, texts: untyped(this.texts(row)), peers, captions, group };
+    const buttons = row.querySelectorAll('button, [role=button]').length;
+    return { row, texts: untyped(this.texts(row)), peers: this.textsOfPeers(row), captions, group, buttons };
   }
 }

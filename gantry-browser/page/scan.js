@@ -15,7 +15,7 @@ import { Pruner } from './prune.js';
 import { drawingOf, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, roleOfTag, wordSet } from './roles.js';
 import { cutOut } from './shapes.js';
-import { RowSpans, columnsAfter } from './spans.js';
+import { RowSpans, columnsAfter, joinPieces } from './spans.js';
 import { mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
@@ -101,8 +101,11 @@ const isUnseenLink = ({ element, role }) =>
 const hasDrawnChild = (element, clip) => [...element.children].some((child) => roomy(overlap(boxOf(child), clip)));
 
 /** @param {Element} details */
-const isFolded = (details) =>
-  !details.hasAttribute('open') && getComputedStyle(details, '::details-content').contentVisibility !== 'visible';
+function isFolded(details) {
+  if (details.hasAttribute('open')) return false;
+  const content = getComputedStyle(details, '::details-content');
+  return content.contentVisibility !== 'visible' || content.height === '0px' || opacityOf(content) < FAINTEST;
+}
 
 /** @param {Part} part */
 const isInPlainSight = ({ element, box, shown }) => shown === box && roomy(box) && !('ownerSVGElement' in element);
@@ -118,6 +121,8 @@ class Scan {
     this.pruner = view && new Pruner(view);
     this.chooser = this.pruner ?? sieve;
     this.spans = new RowSpans();
+    /** @type {import('./spans.js').Piece[]} */
+    this.pieces = [];
     this.covers = new Covers(this.whole);
     this.run = 0;
     /** @type {Set<Element>} */
@@ -183,14 +188,13 @@ class Scan {
     const visible = style.visibility === 'visible';
     const marked = isMarked(element);
     const role = marked ? roleOf(element) : (roleOfTag(element, tag) ?? '');
-    if (opacity < FAINTEST) {
-      const drawnByPage = base.opacity >= FAINTEST && visible && hasRoom && standsBehindDrawing(element);
-      if (drawnByPage) this.control(element, role, shown, outer);
-      return;
-    }
     const drawing = !hasRoom && visible && drawingOf(element);
     const drawn = drawing && overlap(boxOf(drawing), inherited);
     if (drawn && roomy(drawn)) return void this.control(element, role, drawn, outer);
+    if (opacity < FAINTEST) {
+      if (visible && hasRoom && standsBehindDrawing(element)) this.control(element, role, shown, outer);
+      return;
+    }
 
     /** @type {Setting} */
     const setting = { ...base };
@@ -231,7 +235,13 @@ class Scan {
     const opaque = setting.opacity > 0.95 && isOpaque(element, style, fill);
     if (opaque) setting.afloat = false;
     if (opaque || (outOfFlow && (fill[3] > 0 || position === 'fixed') && style.pointerEvents !== 'none'))
-      this.covers.list.push({ element, box: shown, opaque, shaped: style.clipPath !== 'none', above: new Map() });
+      this.covers.list.push({
+        element,
+        box: shown,
+        opaque,
+        shaped: !/^(none|inset)/.test(style.clipPath),
+        above: new Map(),
+      });
   }
 
   /**
@@ -259,6 +269,7 @@ class Scan {
     const worded = open && this.content(part, setting);
     if (seen?.children.length) seen.worded = worded;
     else if (seen && (roomy(shown) ? isUnseenLink(seen) : !hasDrawnChild(element, clip))) siblings.pop();
+    if (seen?.role === 'row' && seen.children.length && element.ariaRowIndex) this.pieces.push({ seen, siblings });
     if (role === 'cell' && roomy(shown)) this.keepColumns(part, { ...setting, out: siblings });
     if (breaks) this.run++;
     return worded && !seen && showing && display === 'inline' && !part.marked && WRAPPERS.has(tag);
@@ -447,6 +458,7 @@ export function scan(view, sieve) {
   /** @type {Seen[]} */
   const found = [];
   if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
+  joinPieces(walk.pieces);
   return walk.covers.apply(found);
 }
 

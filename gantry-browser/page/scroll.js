@@ -1,7 +1,7 @@
 // Scrolling, by a screen or to an end.
 import { partInSight } from './aim.js';
 import { caused } from './bridge.js';
-import { areaOf, boxOf, climb, heightOf, queryDeep } from './dom.js';
+import { areaOf, boxOf, centreOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { entryOf, verified } from './refs.js';
 import { allInView } from './scan.js';
@@ -70,6 +70,7 @@ export function scrollStep(id, direction, seeking) {
   const moved = Math.abs(scroller.scrollTop + scroller.scrollLeft - before) >= 1;
   return {
     moved,
+    middle: centreOf(viewportBox()),
     fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth,
   };
 }

@@ -1,7 +1,7 @@
 // Waits for what an action, or the page's loading, has set going, and for nothing else.
 import { wasInView } from './view.js';
 import { movesThings } from './aim.js';
-import { caused, tellHook } from './bridge.js';
+import { caused, rareRoots, tellHook } from './bridge.js';
 import { holds } from './dom.js';
 import { isForAnotherProgram } from './links.js';
 import { allInView } from './scan.js';
@@ -16,6 +16,10 @@ const CLOCK = 500;
 /** How long new work keeps being put down to the action, and again after each of its first replies. */
 const HORIZON = 1200;
 const MOST_RENEWALS = 4;
+/** An interval that has changed nothing for this long, or in three ticks, only keeps watch. */
+const IDLE_INTERVAL = 150;
+/** Of components of one tag, each of which has to be asked for its animations. */
+const MOST_ANIMATED = 200;
 const MOST_WAIT = 5000;
 const REPLY_WAIT = 500;
 /** A message to another thread or frame is not seen to arrive. */
@@ -37,7 +41,8 @@ const watching = {
   /** Something changed that the next frame may build on. */
   stirred: true,
   scrolledTo: 0,
-  changed: false,
+  /** When the page last changed, or zero. */
+  changed: 0,
   busy: /** @type {Node[]} */ ([]),
   /** The live regions that have changed, and what each was seen to say. */
   notices: /** @type {Map<Element, string>} */ (new Map()),
@@ -50,7 +55,7 @@ const watching = {
 };
 
 const mutations = new MutationObserver((records) => {
-  watching.changed = true;
+  watching.changed = performance.now();
   // A dialog's `close` event comes with the next frame.
   watching.stirred ||= caused.watchesLayout || records.some((record) => record.attributeName === 'open');
   for (const { target, addedNodes } of records.slice(0, 50)) {
@@ -115,11 +120,13 @@ export function watchTree(root) {
   mutations.observe(root, { subtree: true, childList: true, characterData: true, attributes: true });
 }
 
+const allAnimations = () => [document, ...rareRoots(MOST_ANIMATED)].flatMap((root) => root.getAnimations());
+
 /** Starts to put new work down to the action that is about to happen. */
 export function watch() {
   const now = performance.now();
   caused.work.clear();
-  caused.status = 0;
+  Object.assign(caused, { status: 0, printing: false });
   Object.assign(watching, {
     document,
     loading: false,
@@ -127,7 +134,7 @@ export function watch() {
     horizon: now + HORIZON,
     renewals: 0,
     stirred: false,
-    changed: false,
+    changed: 0,
   });
   Object.assign(watching, {
     scrolledTo: scrollY,
@@ -136,7 +143,7 @@ export function watch() {
     download: false,
     program: '',
     resting: false,
-    oldAnimations: new Set(document.getAnimations()),
+    oldAnimations: new Set(allAnimations()),
   });
   watchTree(document);
   addEventListener('scroll', noteScroll, { capture: true, passive: true });
@@ -154,7 +161,7 @@ export function rest() {
   mutations.disconnect();
   removeEventListener('scroll', noteScroll, true);
   caused.work.clear();
-  caused.status = 0;
+  Object.assign(caused, { status: 0, printing: false });
   watching.busy = [];
   watching.loading = false;
   watching.resting = true;
@@ -208,8 +215,10 @@ function expectedEnd() {
     if (timed && !short) {
       if (at + delay <= horizon + BUSY_TIMER - HORIZON + 50 && isBusy()) end = Math.max(end, at + delay + REPLY_WAIT);
     } else if (kind === 'timer') end = Math.max(end, at + delay + REPLY_WAIT);
-    else if (kind === 'interval') end = Math.max(end, isBusy() ? since + BUSY_TIMER : delay < CLOCK ? horizon : 0);
-    else if (kind === 'frame') end = Math.max(end, horizon);
+    else if (kind === 'interval') {
+      const idle = Math.max(at, watching.changed) + Math.max(IDLE_INTERVAL, delay * 3.5);
+      end = Math.max(end, isBusy() ? since + BUSY_TIMER : delay < CLOCK ? Math.min(idle, horizon) : 0);
+    } else if (kind === 'frame') end = Math.max(end, horizon);
     else if (kind === 'task') end = Math.max(end, at <= horizon || isBusy() ? at + TASK_WAIT : 0);
     else if (at <= horizon || (kind === 'request' && isBusy())) {
       end = Math.max(end, kind === 'request' ? since + MOST_WAIT : at + REPLY_WAIT);
@@ -235,6 +244,10 @@ function readNotices() {
 async function loaded() {
   if (document.readyState === 'loading') await until(MOST_WAIT, (done) => addEventListener('DOMContentLoaded', done));
   if (document.readyState === 'interactive') await until(LOAD_WAIT, (done) => addEventListener('load', done));
+  const refresh = /^\s*([\d.]+)\s*[;,]/.exec(
+    document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '',
+  );
+  if (refresh && Number(refresh[1]) * 1000 <= SHORT_TIMER) await until(Number(refresh[1]) * 1000 + REPLY_WAIT);
   watching.since = performance.now();
   watching.horizon = watching.since + SHORT_TIMER_ON_LOAD + 50;
 }
@@ -252,9 +265,9 @@ export async function settle(stirred) {
       continue;
     }
     const now = performance.now();
-    const moving = document
-      .getAnimations()
-      .filter((animation) => !watching.oldAnimations.has(animation) && movesThings(animation));
+    const moving = allAnimations().filter(
+      (animation) => !watching.oldAnimations.has(animation) && movesThings(animation),
+    );
     const end = Math.max(
       expectedEnd(),
       moving.length ? Math.min(watching.horizon + 1000, watching.since + MOST_WAIT) : 0,
@@ -281,6 +294,7 @@ export async function settle(stirred) {
     program: watching.program,
     unfinished,
     status: caused.status,
+    printing: caused.printing,
     missed,
     blank: watching.loading && pageLooksBusy(),
   };

@@ -1,5 +1,5 @@
-// Table cells that reach across columns, or down into later rows.
-import { boxOf, centreOf } from './dom.js';
+// Table cells that reach across columns or down into later rows, and rows that are drawn in pieces.
+import { boxOf, centreOf, widthOf } from './dom.js';
 
 /** @typedef {import('./dom.js').Box} Box */
 
@@ -43,3 +43,23 @@ export class RowSpans {
       .map(({ cell }) => cell);
   }
 }
+
+/** @typedef {{seen: import('./scan.js').Seen, siblings: import('./scan.js').Seen[]}} Piece */
+
+/**
+ * Makes one row of the pieces that a grid draws it in, to keep its pinned columns in place.
+ * @param {Piece[]} pieces Rows that have an `aria-rowindex`.
+ */
+export function joinPieces(pieces) {
+  for (const [grid, rows] of Map.groupBy(pieces, ({ seen }) => gridOf(seen.element))) {
+    for (const row of grid ? Map.groupBy(rows, ({ seen }) => seen.element.ariaRowIndex).values() : []) {
+      if (new Set(row.map(({ seen }) => seen.element.parentElement)).size < Math.max(2, row.length)) continue;
+      const widest = row.reduce((a, b) => (widthOf(b.seen.box) > widthOf(a.seen.box) ? b : a));
+      widest.seen.children = row.flatMap(({ seen }) => seen.children);
+      for (const { seen, siblings } of row) if (seen !== widest.seen) siblings.splice(siblings.indexOf(seen), 1);
+    }
+  }
+}
+
+/** @param {Element} row */
+export const gridOf = (row) => row.closest('[role$=grid], [role=table]');

@@ -1,18 +1,12 @@
 // Checks that a click on a checkbox, switch or radio button took.
-import { DIALOG } from './captions.js';
-import { entryOf, titleOf, verified } from './refs.js';
-import { queryDeep } from './dom.js';
+import { countDialogs } from './captions.js';
+import { entryOf, stillThere, titleOf } from './refs.js';
 import { roleOf } from './roles.js';
 import { lateReply } from './settle.js';
-import { Refusal } from './text.js';
 import { checkedState } from './values.js';
 
 /** The state that the click under way should change, and the dialogs that were open before it. */
 let toggle = { state: /** @type {string | null} */ (null), dialogs: 0 };
-
-export const countDialogs = () =>
-  queryDeep(DIALOG).filter((dialog) => dialog.checkVisibility({ opacityProperty: true, visibilityProperty: true }))
-    .length;
 
 /**
  * @param {Element} element About to be clicked.
@@ -31,15 +25,9 @@ export function beginToggle(element) {
  * @param {import('./refs.js').Entry} entry
  */
 function unchangedState(entry) {
-  try {
-    const element = verified(entry);
-    if (checkedState(element) !== toggle.state || !element.checkVisibility()) return undefined;
-    return { true: 'checked', false: 'unchecked' }[toggle.state ?? ''] ?? 'mixed';
-  } catch (error) {
-    // It has changed, gone, or stands for another row now.
-    if (error instanceof Refusal) return undefined;
-    throw error;
-  }
+  const element = stillThere(entry);
+  if (!element?.checkVisibility() || checkedState(element) !== toggle.state) return undefined;
+  return { true: 'checked', false: 'unchecked' }[toggle.state ?? ''] ?? 'mixed';
 }
 
 /**

@@ -22,8 +22,17 @@ const passwordFields = new WeakSet();
 let latestPasswordFields = [];
 
 /** @param {HTMLInputElement} field */
-const standsInForPassword = ({ value }) =>
-  value !== '' && latestPasswordFields.some((other) => other.value === value && !other.checkVisibility());
+const namesOf = ({ id, name, ariaLabel, placeholder }) => [id, name, ariaLabel, placeholder].filter(Boolean);
+
+/** @param {HTMLInputElement} field */
+const standsInForPassword = (field) =>
+  latestPasswordFields.some(
+    (other) =>
+      field.value !== '' &&
+      other.value === field.value &&
+      !other.checkVisibility() &&
+      (!namesOf(field).length || namesOf(other).some((name) => namesOf(field).includes(name))),
+  );
 
 /**
  * Fields that a secret was typed into, with what to show in its place.
@@ -106,12 +115,20 @@ export const isReadOnly = (element) =>
  */
 export const isInert = (element) => styleOf(element).getPropertyValue('interactivity') === 'inert';
 
+/**
+ * The state that a checkbox and its `aria-checked` last agreed on. Pages keep only one of the two current.
+ * @type {WeakMap<Element, boolean>}
+ */
+const agreedStates = new WeakMap();
+
 /** @param {Element} element */
 export function checkedState(element) {
-  if (element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type)) {
-    return element.indeterminate ? 'mixed' : String(element.checked);
-  }
-  return element.ariaChecked;
+  if (!(element instanceof HTMLInputElement && /^(checkbox|radio)$/.test(element.type))) return element.ariaChecked;
+  if (element.indeterminate) return 'mixed';
+  const { checked, ariaChecked } = element;
+  if (ariaChecked === String(checked)) agreedStates.set(element, checked);
+  else if (ariaChecked === String(!checked) && agreedStates.has(element)) return String(!agreedStates.get(element));
+  return String(checked);
 }
 
 /** @param {Element} element */

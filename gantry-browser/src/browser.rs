@@ -1,6 +1,6 @@
 //! One Chromium, shared by any number of pages.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,6 +8,7 @@ use chromiumoxide_cdp::cdp::browser_protocol::browser::{CloseParams, GetVersionP
 use tokio::time::timeout;
 
 use crate::cdp::{BROWSER, Connection, lock};
+use crate::cookies::SavedCookies;
 use crate::launch::Process;
 use crate::{Error, LaunchOptions, Result};
 
@@ -22,6 +23,8 @@ struct Shared {
     connection: Connection,
     process: Mutex<Option<Process>>,
     profile: Option<PathBuf>,
+    /// What was last written to the profile. Held from reading the cookies to writing them.
+    saved_cookies: SavedCookies,
     attached: bool,
 }
 
@@ -44,6 +47,7 @@ impl Browser {
             connection,
             process: Mutex::new(Some(process)),
             profile: options.profile.clone(),
+            saved_cookies: SavedCookies::default(),
             attached: false,
         }));
         if let Some(profile) = &options.profile {
@@ -62,6 +66,7 @@ impl Browser {
             connection,
             process: Mutex::default(),
             profile: None,
+            saved_cookies: SavedCookies::default(),
             attached: true,
         })))
     }
@@ -75,8 +80,8 @@ impl Browser {
     pub async fn close(&self) {
         let process = lock(&self.0.process).take();
         if let Some(mut process) = process {
-            if let Some(profile) = &self.0.profile {
-                self.save_session(profile).await;
+            if self.profile().is_some() {
+                self.save_session(true).await;
                 self.connection().post(BROWSER, CloseParams::default());
                 process.exit_within(CLOSE_LIMIT).await;
             }
@@ -87,6 +92,14 @@ impl Browser {
 
     pub(crate) fn connection(&self) -> &Connection {
         &self.0.connection
+    }
+
+    pub(crate) fn profile(&self) -> Option<&Path> {
+        self.0.profile.as_deref()
+    }
+
+    pub(crate) fn saved_cookies(&self) -> &SavedCookies {
+        &self.0.saved_cookies
     }
 
     pub(crate) fn is_attached(&self) -> bool {

@@ -17,6 +17,8 @@ use crate::{Browser, Error, Result};
 const SESSION_FILE: &str = "gantry-session.json";
 const SESSION_VERSION: u32 = 1;
 
+pub(crate) type SavedCookies = tokio::sync::Mutex<Option<Vec<CookieParam>>>;
+
 #[derive(Serialize, Deserialize)]
 struct SavedSession {
     version: u32,
@@ -77,9 +79,23 @@ impl Browser {
         }
     }
 
-    pub(crate) async fn save_session(&self, profile: &Path) {
-        if let Ok(mut cookies) = self.cookies().await {
-            cookies.retain(|cookie| cookie.expires.is_none());
+    /// Saves the profile's cookies in the background, so that a browser that is killed keeps its sign-ins.
+    pub fn keep_sign_ins(&self) {
+        if self.profile().is_some() {
+            let browser = self.clone();
+            tokio::spawn(async move { browser.save_session(false).await });
+        }
+    }
+
+    /// When `closing`, Chromium itself writes the cookies that have an expiry. Otherwise it may be 30 s behind.
+    pub(crate) async fn save_session(&self, closing: bool) {
+        let mut saved = self.saved_cookies().lock().await;
+        let (Some(profile), Ok(mut cookies)) = (self.profile(), self.cookies().await) else {
+            return;
+        };
+        cookies.retain(|cookie| !closing || cookie.expires.is_none());
+        if saved.as_ref() != Some(&cookies) {
+            let cookies = saved.insert(cookies).clone();
             // At worst the next run has to sign in again.
             drop(write_private(
                 profile,

@@ -26,6 +26,11 @@ pub enum Error {
     /// A native dialog blocks the page.
     #[error("The page is waiting on {0}. Answer it with browser_dialog.")]
     Dialog(String),
+    /// A navigation is still waiting for its server, and the page answers nothing meanwhile.
+    #[error(
+        "The server has not answered yet. browser_wait goes on waiting, and browser_navigate gives it up."
+    )]
+    Overdue,
     /// The document went away in the middle of a call.
     #[error("The page has changed since it was seen. Observe again.")]
     Navigated,

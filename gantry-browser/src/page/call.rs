@@ -7,7 +7,6 @@ use chromiumoxide_cdp::cdp::browser_protocol::dom::{
     BackendNodeId, DescribeNodeParams, ResolveNodeParams,
 };
 use chromiumoxide_cdp::cdp::browser_protocol::dom_debugger::GetEventListenersParams;
-use chromiumoxide_cdp::cdp::browser_protocol::page::StopLoadingParams;
 use chromiumoxide_cdp::cdp::js_protocol::runtime::{
     CallArgument, CallFunctionOnParams, ExecutionContextId, ReleaseObjectGroupParams,
     SerializationOptions, SerializationOptionsSerialization, TerminateExecutionParams,
@@ -333,7 +332,7 @@ impl Page {
                             deadline = later;
                             continue;
                         }
-                        Some(_) => self.stop_loading(&world.tab),
+                        Some(_) => self.overdue(&world.tab),
                         None => self.unstick(world).await,
                     }
                 }
@@ -345,19 +344,19 @@ impl Page {
         }
     }
 
-    pub(super) fn stop_loading(&self, tab: &str) -> Error {
-        if let Some(tab) = self.scene.state().tab_mut(tab) {
-            self.scene
-                .connection
-                .post(&tab.session, StopLoadingParams::default());
-            tab.frames
-                .values_mut()
-                .for_each(|frame| frame.navigation = None);
-        }
-        Error::Failed(format!(
-            "The server did not answer in {} s, so loading was stopped.",
-            NAVIGATION_LIMIT.as_secs()
-        ))
+    /// Stops waiting for a tab's document. The request stays open: sending it again may do a thing twice.
+    pub(super) fn overdue(&self, tab: &str) -> Error {
+        let mut state = self.scene.state();
+        let main = state
+            .tab_mut(tab)
+            .and_then(|tab| tab.frames.get_mut(&tab.id));
+        let Some(navigation) = main.and_then(|main| main.navigation.as_mut()) else {
+            return Error::Failed(
+                "The tab does not answer. It may show a dialog from before Gantry attached, which a person has to close.".into(),
+            );
+        };
+        navigation.overdue = true;
+        Error::Overdue
     }
 
     /// Ends the running script. A page that sticks again is given up, and opened afresh.

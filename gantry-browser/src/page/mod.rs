@@ -145,6 +145,8 @@ impl Page {
         };
         if !has_tab || (browser.is_attached() && !options.adopt_tab) {
             page.new_tab().await?;
+        } else if browser.is_attached() {
+            page.adopt_tab().await;
         }
         if let Some(sign_ins) = options.isolated {
             page.seed(&sign_ins).await?;

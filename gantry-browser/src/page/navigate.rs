@@ -2,6 +2,7 @@
 
 use chromiumoxide_cdp::cdp::browser_protocol::page::{
     GetNavigationHistoryParams, NavigateParams, NavigateToHistoryEntryParams, ReloadParams,
+    StopLoadingParams,
 };
 use serde_json::Value;
 use url::Url;
@@ -38,7 +39,19 @@ impl Page {
         if shaken.is_some() {
             tab = self.current_tab(url.is_none()).await?;
         }
+        self.give_up_loading(&tab);
         let world = self.world_in(&tab).await?;
+        if address == "reload"
+            && self
+                .scene
+                .state()
+                .tab(&tab)
+                .is_some_and(|tab| tab.document.posted)
+        {
+            return Err(Error::refused(
+                "This page answered a form, which reloading would send again. Nothing was done. Open an address instead.",
+            ));
+        }
         *lock(&self.last_target) = None;
         let mut action = self.begin(&world);
         action.stirred = url.as_ref().is_none_or(|url| url.fragment().is_some());
@@ -68,7 +81,28 @@ impl Page {
                 )));
             }
         }
-        Ok(told("Opened.".into(), remarks?))
+        let left = self.scene.state().frame_of(&world).is_none();
+        let held = !left && matches!(self.scene.state().obstacle(&tab), Some(Error::Dialog(_)));
+        Ok(told(
+            if held { "Not opened yet." } else { "Opened." }.into(),
+            remarks?,
+        ))
+    }
+
+    fn give_up_loading(&self, tab: &str) {
+        if let Some(tab) = self
+            .scene
+            .state()
+            .tab_mut(tab)
+            .filter(|tab| tab.is_overdue())
+        {
+            self.scene
+                .connection
+                .post(&tab.session, StopLoadingParams::default());
+            tab.frames
+                .values_mut()
+                .for_each(|frame| frame.navigation = None);
+        }
     }
 
     fn absolute(&self, address: &str) -> Result<Url> {

@@ -32,7 +32,7 @@ pub struct View {
     pub size: (u32, u32),
     /// Whether part of it, such as a canvas or a PDF, can only be seen in a picture.
     pub needs_image: bool,
-    /// Whether a native dialog is open, so that nothing else can be seen.
+    /// Whether a native dialog is open or a server is awaited, so that nothing else can be seen.
     pub blocked: bool,
     pub(super) layout: Layout,
 }
@@ -94,16 +94,22 @@ impl Page {
             match self.view_of(&tab, for_picture).await {
                 Err(Error::Navigated) if tries < MOST_TRIES => drop(self.let_load(&tab).await),
                 Err(Error::Dialog(line)) => {
-                    let mut view = self.empty_view(&tab);
-                    view.text = format!(
-                        "{}\n{line}: answer it with browser_dialog",
-                        self.heading(&tab)
-                    );
-                    view.blocked = true;
-                    return Ok(view);
+                    let why = format!("{line}: answer it with browser_dialog");
+                    return Ok(self.blocked_view(&tab, &why));
+                }
+                Err(Error::Overdue) => {
+                    return Ok(self.blocked_view(&tab, "(waiting for the server)"));
                 }
                 result => return result,
             }
+        }
+    }
+
+    fn blocked_view(&self, tab: &str, why: &str) -> View {
+        View {
+            text: format!("{}\n{why}", self.heading(tab)),
+            blocked: true,
+            ..self.empty_view(tab)
         }
     }
 
@@ -153,7 +159,7 @@ impl Page {
         let others = state
             .tabs
             .iter()
-            .filter(|other| other.id != tab && !state.discarded.contains(&other.id));
+            .filter(|other| other.id != tab && self.scene.may_name(&state, other));
         let others: Vec<_> = others.take(MOST_TABS_NAMED).map(tab_name).collect();
         if !others.is_empty() {
             heading = format!("{heading}\nother tabs {}", others.join(" "));

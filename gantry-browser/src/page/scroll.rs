@@ -11,8 +11,9 @@ use serde_json::json;
 use tokio::time::Instant;
 
 use super::action::Patience;
-use super::pointer::{Intent, mouse};
+use super::pointer::{Goal, Intent, mouse};
 use super::{Page, Ref, Spot};
+use crate::geometry::Point;
 use crate::scene::World;
 use crate::text::quote_short;
 use crate::{Error, Result};
@@ -44,6 +45,8 @@ struct Step {
     moved: bool,
     /// Nothing around the element scrolls, though it may still answer to the wheel.
     fixed: bool,
+    /// That of the viewport.
+    middle: Point,
 }
 
 impl Page {
@@ -71,13 +74,28 @@ impl Page {
         drop(action);
         match element {
             _ if step.moved => Ok("Scrolled.".into()),
-            Some(element) if step.fixed => self.wheel(element, direction).await,
+            Some(element) if step.fixed => {
+                self.wheel(self.goal(Spot::Element(element)).await?, direction)
+                    .await
+            }
+            None if self.shows_pdf() => {
+                let (at, scroll) = (Some(step.middle), Point::default());
+                self.wheel(
+                    Goal {
+                        world,
+                        element,
+                        at,
+                        scroll,
+                    },
+                    direction,
+                )
+                .await
+            }
             _ => Err(Error::refused("There is nothing more in that direction.")),
         }
     }
 
-    async fn wheel(&self, element: Ref, direction: Direction) -> Result<String> {
-        let goal = self.goal(Spot::Element(element)).await?;
+    async fn wheel(&self, goal: Goal, direction: Direction) -> Result<String> {
         let (mut action, aimed) = self
             .approach(&goal, Intent::Point, &mut Patience::new())
             .await?;
@@ -115,6 +133,7 @@ impl Page {
         direction: Option<Direction>,
     ) -> Result<String> {
         let (world, element) = self.scroller(target).await?;
+        self.check_has_text()?;
         let (deadline, quoted) = (Instant::now() + SEEK_LIMIT, quote_short(text, 100));
         let mut directions = match direction {
             None => vec![Direction::Up, Direction::Down],

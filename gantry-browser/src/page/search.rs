@@ -149,6 +149,7 @@ impl Page {
     pub async fn find(&self, query: &Query) -> Result<String> {
         let (found, total) = self.matches(query, false).await?;
         if found.is_empty() {
+            self.check_has_text()?;
             return Err(Error::refused(format!(
                 "Nothing on the page matches {query}. It may be in a closed menu, or not loaded until scrolled to."
             )));
@@ -215,6 +216,7 @@ impl Page {
     /// The text of the page, or of one element, as Markdown.
     pub async fn read(&self, target: Option<Ref>) -> Result<String> {
         let root = self.world_or_main(target).await?;
+        self.check_has_text()?;
         let frames: Vec<Markdown> = self
             .in_frames(root, "read", |inner| {
                 json!([target.filter(|_| inner.is_none())])
@@ -226,6 +228,21 @@ impl Page {
             .filter(|text| !text.is_empty())
             .collect();
         Ok(texts.join("\n\n---\n\n"))
+    }
+
+    pub(super) fn shows_pdf(&self) -> bool {
+        let state = self.scene.state();
+        state.tabs.first().is_some_and(|tab| tab.document.is_pdf)
+    }
+
+    /// Keeps a search of a PDF from saying that a text is not there.
+    pub(super) fn check_has_text(&self) -> Result<()> {
+        if self.shows_pdf() {
+            return Err(Error::refused(
+                "A PDF's text is only in its picture. Scroll through it and look.",
+            ));
+        }
+        Ok(())
     }
 
     pub(super) async fn world_or_main(&self, target: Option<Ref>) -> Result<Arc<World>> {
@@ -265,7 +282,7 @@ impl Page {
                 .await
             {
                 Err(Error::Dialog(line)) if line.contains(text) => true,
-                Err(Error::Navigated) => false,
+                Err(Error::Navigated | Error::Overdue) => false,
                 shown => shown?,
             };
             if shown

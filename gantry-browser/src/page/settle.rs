@@ -33,6 +33,7 @@ struct Settled {
     unfinished: bool,
     /// That of a script's request which was answered with an error, or zero.
     status: u16,
+    printing: bool,
     /// An address for another program, which the page was kept from opening.
     program: String,
     /// A new document has nothing to show yet.
@@ -66,7 +67,7 @@ impl Action<'_> {
                     .is_some_and(|navigation| navigation.started)
                 {
                     drop(state);
-                    return Err(page.stop_loading(&self.world.tab));
+                    return Err(page.overdue(&self.world.tab));
                 }
                 tab.worlds()
                     .filter(|world| !settled.iter().any(|done| Arc::ptr_eq(done, world)))
@@ -81,6 +82,7 @@ impl Action<'_> {
                 outcome.download |= frame.download;
                 outcome.unfinished |= frame.unfinished;
                 outcome.status = frame.status.max(outcome.status);
+                outcome.printing |= frame.printing;
                 outcome.missed.extend(frame.missed);
                 outcome.program = frame.program.max(outcome.program);
             }
@@ -138,11 +140,13 @@ impl Action<'_> {
                 Some(Navigation {
                     since,
                     started: true,
+                    ..
                 }) if is_main => Some(since + NAVIGATION_LIMIT),
                 Some(Navigation { since, .. }) if since < self.began => None,
                 Some(Navigation {
                     since,
                     started: false,
+                    ..
                 }) => Some(since + ANNOUNCED_LIMIT),
                 Some(_) => Some(self.document_began(tab) + SIDE_LIMIT),
                 None if is_main => frame.world.is_none().then(|| self.began + NAVIGATION_LIMIT),
@@ -186,6 +190,7 @@ impl Action<'_> {
                         Navigation {
                             since,
                             started: false,
+                            ..
                         } => Some(since + ANNOUNCED_LIMIT),
                         Navigation { since, .. } => Some(since + SIDE_LIMIT),
                     }
@@ -244,6 +249,9 @@ impl Action<'_> {
                 "It was kept from opening {address} in another program."
             ));
         }
+        if outcome.printing {
+            remarks.push("It was kept from printing.".into());
+        }
         if outcome.status > 0 {
             remarks.push(format!("A request was answered {}.", outcome.status));
         }
@@ -252,8 +260,12 @@ impl Action<'_> {
         }
         if let Some(tab) = state.tab_mut(&self.world.tab) {
             if let Some(url) = tab.load_error.take() {
+                let status = tab.status.take().filter(|status| *status >= 400);
+                let cause = status.map_or(String::new(), |status| {
+                    format!(": the server answered {status}")
+                });
                 return Err(Error::Failed(format!(
-                    "{} could not be loaded.",
+                    "{} could not be loaded{cause}.",
                     quote_short(&url, 200)
                 )));
             }

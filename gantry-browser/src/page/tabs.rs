@@ -35,6 +35,7 @@ pub struct TabInfo {
 struct Status {
     title: String,
     ready_state: String,
+    hidden: bool,
 }
 
 impl Page {
@@ -46,7 +47,7 @@ impl Page {
         let id = text_of(&created["targetId"]);
         let ready = |state: &mut State| {
             let session = state.tab(id)?.session.clone();
-            state.activate(id);
+            self.scene.work_in(state, id);
             state
                 .notes
                 .retain(|note| !matches!(note, Note::Opened(tab) if tab == id));
@@ -61,6 +62,27 @@ impl Page {
             self.scene.set_viewport(&session);
         }
         Ok(id.to_owned())
+    }
+
+    /// Starts in the open tab that a person has in front.
+    pub(super) async fn adopt_tab(&self) {
+        let ids: Vec<_> = self
+            .scene
+            .state()
+            .tabs
+            .iter()
+            .map(|tab| tab.id.clone())
+            .collect();
+        let is_in_front = async |id| {
+            let world = self.world_in(id).await.ok()?;
+            let status = self.answer::<Status>(&world, self.tell(&world, "status", json!([])));
+            (!status.await.ok()?.hidden).then_some(id)
+        };
+        let asked = ids.iter().map(|id| timeout(FRAME_LIMIT, is_in_front(id)));
+        let in_front = join_all(asked).await.into_iter().flatten().flatten().next();
+        if let Some(id) = in_front.or(ids.first().map(String::as_str)) {
+            self.scene.work_in(&mut self.scene.state(), id);
+        }
     }
 
     /// The current tab, replaced first if it has died. `reopen` takes the new one to the old address.
@@ -82,8 +104,8 @@ impl Page {
                 Some(tab) if matches!(tab.health, Health::Crashed | Health::Dead) => {
                     Some((tab.id.clone(), tab.url().to_owned()))
                 }
-                Some(tab) => return Ok(tab.id.clone()),
-                None => None,
+                Some(tab) if !tab.theirs => return Ok(tab.id.clone()),
+                _ => None,
             }
         };
         let Some((old, url)) = dead else {
@@ -123,7 +145,7 @@ impl Page {
                 .or_else(|| state.tab(tab)?.world().map(Ok))
         };
         let world = self.scene.within(NAVIGATION_LIMIT, ready).await;
-        world.unwrap_or_else(|| Err(self.stop_loading(tab)))
+        world.unwrap_or_else(|| Err(self.overdue(tab)))
     }
 
     /// Lets a tab's document finish loading, and learns its title.
@@ -138,13 +160,14 @@ impl Page {
 
     /// The open tabs, the most recently active first. The first is the one that actions go to.
     pub async fn tabs(&self) -> Vec<TabInfo> {
-        let ids: Vec<_> = self
-            .scene
-            .state()
-            .tabs
-            .iter()
-            .map(|tab| tab.id.clone())
-            .collect();
+        let ids: Vec<_> = {
+            let state = self.scene.state();
+            let named = state
+                .tabs
+                .iter()
+                .filter(|tab| self.scene.may_name(&state, tab));
+            named.map(|tab| tab.id.clone()).collect()
+        };
         join_all(ids.iter().map(|id| self.tab(id)))
             .await
             .into_iter()
@@ -250,7 +273,7 @@ impl Page {
                 break tab;
             }
         };
-        self.scene.state().activate(&tab.id);
+        self.scene.work_in(&mut self.scene.state(), &tab.id);
         *lock(&self.last_target) = None;
         self.scene
             .connection

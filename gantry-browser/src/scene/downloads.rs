@@ -11,17 +11,20 @@ use crate::text::{quote, quote_short};
 impl Scene {
     pub(super) fn download_began(&self, state: &mut State, params: &Value) {
         let frame = text_of(&params["frameId"]);
-        let ours = state
-            .tabs
-            .iter_mut()
-            .find_map(|tab| tab.frames.get_mut(frame));
-        match ours {
+        let name = text_of(&params["suggestedFilename"]);
+        let likely_ours = self.launched || state.acted_just_now();
+        let mut ours = state.tabs.iter_mut().filter(|tab| !tab.theirs);
+        match ours.find_map(|tab| tab.frames.get_mut(frame)) {
             Some(frame) => frame.navigation = None,
             None if self.context.is_some() => return,
-            None => {}
+            // A tab that is opened only for a download may never be ours.
+            None if likely_ours => {}
+            None => {
+                let guid = text_of(&params["guid"]).to_owned();
+                return drop(state.their_downloads.insert(guid, name.to_owned()));
+            }
         }
         state.last_download = Some(Instant::now());
-        let name = text_of(&params["suggestedFilename"]);
         if self.downloads.is_some() {
             state
                 .downloads
@@ -39,8 +42,23 @@ impl Scene {
         }
     }
 
+    /// Chromium routes all downloads alike, so a person's own is moved to where they will look for it.
+    fn hand_back(&self, guid: &str, name: String) {
+        if let (Some((_, staging)), Some(home)) = (&self.downloads, std::env::home_dir()) {
+            let staged = staging.path().join(guid);
+            tokio::task::spawn_blocking(move || {
+                files::keep(&staged, &home.join("Downloads"), &name)
+            });
+        }
+    }
+
     pub(super) fn download_progressed(&self, state: &mut State, params: &Value) {
         let guid = text_of(&params["guid"]).to_owned();
+        if params["state"] == "completed"
+            && let Some(name) = state.their_downloads.remove(&guid)
+        {
+            return self.hand_back(&guid, name);
+        }
         let (Some(name), Some((folder, staging))) =
             (state.downloads.get(&guid).cloned(), &self.downloads)
         else {

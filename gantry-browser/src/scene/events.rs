@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use serde_json::Value;
 use tokio::time::Instant;
+use url::Url;
 
-use super::{Health, Navigation, Scene, Tab, World};
+use super::{Document, Health, Navigation, Scene, Tab, World};
 use crate::cdp::{BROWSER, Event, Listener, text_of};
 use crate::script;
 use crate::text::quote_short;
@@ -93,7 +94,7 @@ impl Tab {
             "Page.frameNavigated" => self.navigated(&params["frame"]),
             "Page.navigatedWithinDocument" => {
                 let frame = self.frames.entry(frame_id.to_owned()).or_default();
-                frame.url = text_of(&params["url"]).to_owned();
+                frame.url = without_credentials(text_of(&params["url"]));
                 frame.navigation.take_if(|navigation| !navigation.started);
             }
             "Page.frameStoppedLoading" => {
@@ -122,6 +123,9 @@ impl Tab {
             {
                 self.fetching
                     .insert(text_of(&params["requestId"]).to_owned(), Instant::now());
+            }
+            "Network.requestWillBeSent" if is_main && params["type"] == "Document" => {
+                self.posting = params["request"]["method"] == "POST";
             }
             "Network.responseReceived" if is_main && params["type"] == "Document" => {
                 self.status = params["response"]["status"].as_u64()
@@ -153,29 +157,23 @@ impl Tab {
     }
 
     fn navigating(&mut self, frame: &str, started: bool) {
-        self.frames.entry(frame.to_owned()).or_default().navigation = Some(Navigation {
-            since: Instant::now(),
-            started,
-        });
+        self.frames.entry(frame.to_owned()).or_default().navigation =
+            Some(Navigation::new(started));
     }
 
     fn navigated(&mut self, frame: &Value) {
         let id = text_of(&frame["id"]);
         let known = self.frames.entry(id.to_owned()).or_default();
         let unreachable = frame["unreachableUrl"].as_str();
-        known.url = unreachable.map_or_else(
-            || {
-                format!(
-                    "{}{}",
-                    text_of(&frame["url"]),
-                    text_of(&frame["urlFragment"])
-                )
-            },
-            Into::into,
-        );
+        let url = [&frame["url"], &frame["urlFragment"]].map(text_of).concat();
+        known.url = without_credentials(unreachable.unwrap_or(&url));
         known.navigation = None;
         if id == self.id {
-            self.load_error = unreachable.map(Into::into);
+            self.load_error = unreachable.map(without_credentials);
+            self.document = Document {
+                posted: std::mem::take(&mut self.posting),
+                is_pdf: frame["mimeType"] == "application/pdf",
+            };
             self.health = Health::Sound;
             self.fetching.clear();
             self.frames.retain(|other, _| other == id);
@@ -194,5 +192,16 @@ impl Tab {
             line = format!("{line} value={}", quote_short(&self.dialog_default, 200));
         }
         self.dialog = Some(line);
+    }
+}
+
+/// Addresses are shown to the model, and one may hold a password for basic authentication.
+fn without_credentials(address: &str) -> String {
+    match Url::parse(address) {
+        Ok(mut url) if url.authority().contains('@') => {
+            _ = (url.set_password(None), url.set_username(""));
+            url.into()
+        }
+        _ => address.to_owned(),
     }
 }

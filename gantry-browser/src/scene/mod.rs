@@ -35,6 +35,18 @@ pub(crate) struct Navigation {
     pub since: Instant,
     /// A navigation that was only asked for may never start.
     pub started: bool,
+    /// It has been waited for long enough, and goes on by itself.
+    pub overdue: bool,
+}
+
+impl Navigation {
+    pub fn new(started: bool) -> Self {
+        Self {
+            since: Instant::now(),
+            started,
+            overdue: false,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -62,6 +74,14 @@ pub(crate) enum Health {
     Dead,
 }
 
+/// What a tab's main frame holds.
+#[derive(Default)]
+pub(crate) struct Document {
+    /// It is the answer to a POST.
+    pub posted: bool,
+    pub is_pdf: bool,
+}
+
 #[derive(Default)]
 pub(crate) struct Tab {
     /// Also the id of its main frame.
@@ -83,6 +103,11 @@ pub(crate) struct Tab {
     /// Why the last navigation of the main frame failed.
     pub load_error: Option<String>,
     pub status: Option<u64>,
+    /// Whether the last request for the main frame's document was a POST.
+    pub posting: bool,
+    pub document: Document,
+    /// In an attached browser: a person's tab, until it is worked in. No origin is barred there.
+    pub theirs: bool,
     /// The frame and node of a file chooser that the page has opened.
     pub chooser: Option<(String, i64)>,
     pub drag: Option<Value>,
@@ -111,8 +136,14 @@ impl Tab {
     pub fn obstacle(&self) -> Option<Error> {
         match self.health {
             Health::Crashed | Health::Dead => Some(Error::Crashed),
+            _ if self.dialog.is_none() && self.is_overdue() => Some(Error::Overdue),
             _ => self.dialog.clone().map(Error::Dialog),
         }
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        let navigation = self.main().and_then(|main| main.navigation);
+        navigation.is_some_and(|navigation| navigation.overdue)
     }
 }
 
@@ -137,6 +168,9 @@ pub(crate) struct State {
     pub notes: Vec<Note>,
     /// The suggested names of the downloads under way.
     pub downloads: HashMap<String, String>,
+    /// The same, for those of a person's tabs.
+    pub their_downloads: HashMap<String, String>,
+    pub last_input: Option<Instant>,
     pub last_download: Option<Instant>,
     /// When a page said that it was opening a tab that has not appeared yet.
     pub popup_due: Option<Instant>,
@@ -177,10 +211,10 @@ impl State {
         self.tab(tab).map_or(Some(Error::Navigated), Tab::obstacle)
     }
 
-    pub fn activate(&mut self, id: &str) {
-        if let Some(at) = self.tabs.iter().position(|tab| tab.id == id) {
-            self.tabs[..=at].rotate_right(1);
-        }
+    /// Whether a tab or a download of unknown origin is to be put down to our own input.
+    pub fn acted_just_now(&self) -> bool {
+        let lately = |at: Instant| at.elapsed() < Duration::from_secs(1);
+        self.last_input.is_some_and(lately)
     }
 
     pub fn note(&mut self, note: Note) {

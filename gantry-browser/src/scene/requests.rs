@@ -26,7 +26,8 @@ impl Scene {
             };
             return self.connection.post(session, empty);
         }
-        if self.origins.allows(url) || url.starts_with("chrome-extension:") {
+        let theirs = state.tab(tab).is_some_and(|tab| tab.theirs);
+        if theirs || self.origins.allows(url) || url.starts_with("chrome-extension:") {
             return self
                 .connection
                 .post(session, fetch::ContinueRequestParams::new(request));

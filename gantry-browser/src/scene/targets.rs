@@ -34,16 +34,15 @@ impl Scene {
             None if is_tab && state.tab(id).is_none() => id.to_owned(),
             _ => return false,
         };
+        let mut theirs = false;
         if is_tab {
             let url = text_of(&info["url"]);
             if state.adopting && !self.origins.shows(url) {
                 return false;
             }
+            theirs = self.is_theirs(state, info);
             let is_popup = !state.adopting && !info["openerId"].is_null();
-            let navigation = is_popup.then(|| Navigation {
-                since: Instant::now(),
-                started: false,
-            });
+            let navigation = is_popup.then(|| Navigation::new(false));
             let main = Frame {
                 url: url.to_owned(),
                 navigation,
@@ -53,12 +52,13 @@ impl Scene {
             state.tabs.push(Tab {
                 id: tab.clone(),
                 number: state.tabs_opened,
+                theirs,
                 session: session.to_owned(),
                 title: text_of(&info["title"]).to_owned(),
                 frames: [(tab.clone(), main)].into(),
                 ..Tab::default()
             });
-            if !state.adopting {
+            if !state.adopting && !theirs {
                 state.popup_due = None;
                 state.note(Note::Opened(tab.clone()));
             }
@@ -68,11 +68,42 @@ impl Scene {
             frame.moved = Some(Instant::now());
         }
         state.sessions.insert(session.to_owned(), tab);
-        self.prepare(session, is_tab);
+        self.prepare(session, is_tab && !theirs);
         true
     }
 
-    fn prepare(&self, session: &str, is_tab: bool) {
+    /// Whether a person opened this tab, in a browser that is not ours alone.
+    fn is_theirs(&self, state: &State, info: &Value) -> bool {
+        // A link that is opened with Control held has no opener.
+        let ours = match info["openerId"].as_str() {
+            Some(opener) => state.tab(opener).is_some_and(|tab| !tab.theirs),
+            None => state.acted_just_now(),
+        };
+        !self.launched && self.context.is_none() && (state.adopting || !ours)
+    }
+
+    /// Makes a tab current, and ours.
+    pub(crate) fn work_in(&self, state: &mut State, id: &str) {
+        let Some(at) = state.tabs.iter().position(|tab| tab.id == id) else {
+            return;
+        };
+        state.tabs[..=at].rotate_right(1);
+        if std::mem::take(&mut state.tabs[0].theirs) {
+            self.keep_focused(&state.tabs[0].session);
+        }
+    }
+
+    /// Whether the model may hear of a tab.
+    pub(crate) fn may_name(&self, state: &State, tab: &Tab) -> bool {
+        !state.discarded.contains(&tab.id) && (!tab.theirs || self.origins.shows(tab.url()))
+    }
+
+    fn keep_focused(&self, session: &str) {
+        let focused = emulation::SetFocusEmulationEnabledParams::new(true);
+        self.connection.post(session, focused);
+    }
+
+    fn prepare(&self, session: &str, is_our_tab: bool) {
         let connection = &self.connection;
         connection.post(session, page::EnableParams::default());
         connection.post(session, runtime::EnableParams::default());
@@ -106,13 +137,10 @@ impl Scene {
                 page::SetInterceptFileChooserDialogParams::new(true),
             );
         }
-        if is_tab {
-            connection.post(
-                session,
-                emulation::SetFocusEmulationEnabledParams::new(true),
-            );
+        if is_our_tab {
+            self.keep_focused(session);
         }
-        if is_tab && (self.launched || self.context.is_some()) {
+        if is_our_tab && (self.launched || self.context.is_some()) {
             self.set_viewport(session);
         }
         connection.post(session, runtime::RunIfWaitingForDebuggerParams::default());

@@ -216,6 +216,7 @@ impl WebPage {
     async fn look(&self) -> Result<PerceptionResult, Error> {
         let page = self.page().await?;
         let view = page.observe(self.mode() == PerceptionMode::Vision).await?;
+        page.browser().keep_sign_ins();
         let pictured = match self.mode() {
             PerceptionMode::Axtree => false,
             PerceptionMode::Auto => view.needs_image,

@@ -1,6 +1,7 @@
 //! Serves an agent's tools, with their guards, approvals and secrets, to any MCP client.
 
 use std::borrow::Cow;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use async_trait::async_trait;
@@ -16,7 +17,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::Mutex;
 
 use super::GantryEngine;
-use crate::run::prompt;
+use crate::run::{prompt, state::AFTER_FAILURE};
 use crate::session::NOBODY_TO_ASK;
 use crate::{Approval, ApprovalRequest, Approver, Content, Session, StartError, ToolSpec};
 
@@ -46,6 +47,7 @@ impl GantryEngine {
             instructions: prompt::for_clients(definition),
             asks,
             client,
+            failures: AtomicUsize::new(0),
         };
 
         let stop = self.cancel.child_token();
@@ -83,6 +85,15 @@ struct Server {
     /// Whether any call may need approval.
     asks: bool,
     client: Arc<OnceLock<Peer<RoleServer>>>,
+    /// How many calls have failed so far.
+    failures: AtomicUsize,
+}
+
+impl Server {
+    fn acts(&self, name: &str) -> bool {
+        let mut only_looking = self.tools.iter().filter(|tool| tool.annotations.is_some());
+        !only_looking.any(|tool| tool.name == name)
+    }
 }
 
 impl ServerHandler for Server {
@@ -116,19 +127,25 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         self.client.get_or_init(|| context.peer.clone());
         let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let failures = self.failures.load(Ordering::Relaxed);
         let call = async {
-            Some(
-                self.session
-                    .lock()
-                    .await
-                    .as_mut()?
-                    .call(&request.name, arguments)
-                    .await,
-            )
+            let mut session = self.session.lock().await;
+            // It was sent before that result could be read, so it belongs to the same turn.
+            if self.failures.load(Ordering::Relaxed) > failures && self.acts(&request.name) {
+                return Some(Err(AFTER_FAILURE));
+            }
+            let result = session.as_mut()?.call(&request.name, arguments).await;
+            self.failures
+                .fetch_add(result.is_error.into(), Ordering::Relaxed);
+            Some(Ok(result))
         };
         let result = context.ct.run_until_cancelled(call).await.flatten();
         let result =
             result.ok_or_else(|| ErrorData::internal_error("the call was cancelled", None))?;
+        let result = match result {
+            Ok(result) => result,
+            Err(why) => return Ok(CallToolResult::error(vec![ContentBlock::text(why)]).into()),
+        };
 
         // Some clients show only the first piece of text.
         let mut blocks = vec![ContentBlock::text(Content::text_of(&result.content))];

@@ -7,7 +7,7 @@ pub(crate) mod meter;
 pub(crate) mod output;
 mod progress;
 pub(crate) mod prompt;
-mod state;
+pub(crate) mod state;
 mod target;
 
 use std::sync::{Arc, Mutex, PoisonError};

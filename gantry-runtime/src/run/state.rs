@@ -23,7 +23,7 @@ use crate::{
 const ASSUMED_CONTEXT_TOKENS: usize = 128_000;
 
 const UNKNOWN: &str = "outcome unknown: the run was interrupted during this call, which may or may not have taken effect. It was not run again; check before you repeat it.";
-const AFTER_FAILURE: &str = "not run: an earlier call in this turn failed";
+pub(crate) const AFTER_FAILURE: &str = "not run: an earlier call in this turn failed";
 const AFTER_WATCHING: &str = "not run: look at the new view first";
 const CUT_OFF: &str = "not run: the reply was cut off. Send less at once.";
 const SCREEN_GONE: &str = "not run: the run was interrupted, and the view it was meant for is gone";

@@ -266,6 +266,7 @@ fn a_result_has_what_came_by_slices_or_by_a_way_that_is_not_followed() {
     let mut driver = Driver::start(&bench, &tables(""));
     driver.open(&site.page(
         "<button id=slices>Slices</button><button id=stream>Stream</button><button id=stuck>Stuck</button>
+         <button id=fade>Fade</button><div id=host></div><button onclick=print()>Print</button>
          <button id=toggle role=switch aria-checked=false>Alerts</button><p id=out></p><script>
          const { port1, port2 } = new MessageChannel();
          port1.onmessage = ({ data }) => {
@@ -277,6 +278,11 @@ fn a_result_has_what_came_by_slices_or_by_a_way_that_is_not_followed() {
            out.innerText = 'Loading…';
            new EventSource('/slow?ms=300').onerror = () => (out.innerText = 'Streamed');
          };
+         const panel = host.attachShadow({ mode: 'closed' }).appendChild(document.createElement('p'));
+         fade.onclick = () => {
+           panel.innerText = 'Faded in';
+           panel.animate({ opacity: [0, 0, 1] }, 400);
+         };
          stuck.onclick = () => (out.innerText = 'Saving…');
          const worker = new Worker(URL.createObjectURL(new Blob(['onmessage = () => setTimeout(() => postMessage(0), 800)'])));
          worker.onmessage = () => (toggle.ariaChecked = true);
@@ -286,6 +292,8 @@ fn a_result_has_what_came_by_slices_or_by_a_way_that_is_not_followed() {
     assert_has(&driver.click("Slices").text, "Rendered");
     assert_has(&driver.click("Stream").text, "Streamed");
     assert_has(&driver.click("Alerts").text, "switch \"Alerts\" checked");
+    assert_has(&driver.click("Fade").text, "Faded in");
+    assert_has(&driver.click("Print").text, "kept from printing");
     assert_has(&driver.click("Stuck").text, "still loading");
 }
 
@@ -333,4 +341,18 @@ fn a_picker_with_no_file_input_is_named_as_the_cause() {
     driver.open(&site.page("<button onclick=showOpenFilePicker()>Pick</button>"));
     let upload = json!({ "ref": driver.at("Pick")["ref"], "paths": ["a.txt"] });
     assert_has(&driver.refused("upload", upload), "without a file input");
+}
+
+#[test]
+fn a_call_that_was_sent_with_a_refused_one_is_not_run() {
+    let (site, bench) = (Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(""));
+    driver.open(&site.page(
+        "<button disabled>Attach</button><button onclick=\"innerText = 'Sent'\">Send</button>",
+    ));
+    let [attach, send] = ["Attach", "Send"].map(|name| driver.at(name));
+    let first = json!({ "name": "browser_click", "arguments": attach });
+    driver.0.post("tools/call", first);
+    assert_has(&driver.refused("click", send.clone()), "not run");
+    assert_has(&driver.ok("click", send), "\"Sent\"");
 }

@@ -1,7 +1,5 @@
-//! Starting, attaching, crashing and ending.
+//! Starting, crashing and ending.
 #![cfg(target_os = "linux")]
-
-use std::process::Stdio;
 
 use gantry_tests::eventually;
 use gantry_tests::processes::{Process, signal};
@@ -9,7 +7,7 @@ use gantry_tests::site::Site;
 use gantry_tests::workbench::Workbench;
 use serde_json::json;
 
-use super::{Driver, assert_has, assert_lacks, tables, workbench};
+use super::{Driver, assert_has, tables, workbench};
 use crate::command::gantry;
 
 /// The processes whose command line names the workbench's own temporary folder, with that line.
@@ -157,52 +155,19 @@ fn a_profile_keeps_sign_ins_and_a_batch_starts_each_row_from_a_copy() {
 }
 
 #[test]
-fn an_attached_browser_is_used_as_it_is_and_left_running() {
-    struct Running(std::process::Child);
-    impl Drop for Running {
-        fn drop(&mut self) {
-            signal("TERM", [self.0.id()]);
-            _ = self.0.wait();
-        }
-    }
+fn a_kill_keeps_the_profile_as_the_last_action_left_it() {
     let (site, bench) = (Site::start(), workbench());
-    let url = site.page("<div id=tile>Tile</div><p id=out></p><script>tile.addEventListener('click', () => setTimeout(() => out.append('Done'), 200))</script>");
-    let mut command = bench.command("chromium");
-    command.args([
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        "--remote-debugging-port=0",
-        "--user-data-dir=theirs",
-        &url,
-    ]);
-    let _running = Running(command.stderr(Stdio::null()).spawn().unwrap());
-    eventually("it listens", || {
-        bench
-            .read("theirs/DevToolsActivePort")
-            .is_some_and(|text| text.contains('\n'))
-            && !site.requests().is_empty()
+    let definition = tables("profile_dir = \"profile\"");
+    let mut driver = Driver::start(&bench, &definition);
+    driver.open(&site.url("cookies?set=token%3D7421%3BMax-Age%3D999"));
+    eventually("the cookie is saved", || {
+        let saved = bench.read("profile/gantry-session.json");
+        saved.is_some_and(|saved| saved.contains("7421"))
     });
-    let address = bench.read("theirs/DevToolsActivePort").unwrap();
-    let (port, path) = address.split_once('\n').unwrap();
-
-    let mut driver = Driver::start(
-        &bench,
-        &tables(&format!("cdp_url = \"http://127.0.0.1:{port}\"")),
-    );
-    driver.ok("wait", json!({ "text": "Tile" }));
-    assert_has(&driver.view(), "clickable \"Tile\"");
-    assert_has(&driver.click("Tile").text, "Done");
-    drop(driver);
-    let mut driver = Driver::start(
-        &bench,
-        &tables(&format!(
-            "cdp_url = \"ws://127.0.0.1:{port}{path}\"\nurl = \"{}\"",
-            site.page("Ours")
-        )),
-    );
-    assert_lacks(&driver.view(), "Done");
-    assert_has(&driver.ok("tab", json!({ "title": "#1" })), "Done");
+    driver.0.kill();
+    eventually("Chromium is gone", || chromium_of(&bench).is_empty());
+    let mut driver = Driver::start(&bench, &definition);
+    assert_has(&driver.open(&site.url("cookies")), "token=7421");
 }
 
 #[test]

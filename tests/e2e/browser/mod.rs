@@ -1,7 +1,9 @@
 //! The browser, through `gantry mcp` and a real Chromium.
 
 mod acting;
+mod attached;
 mod living;
+mod navigating;
 mod pages;
 mod safety;
 mod seeing;

@@ -202,12 +202,14 @@ fn a_pdf_is_sent_as_an_image() {
         format!("%PDF-1.1\n{objects}\ntrailer<</Root 1 0 R>>"),
     );
     let site = Site::serving(bench.path(""));
-    let reply =
-        Driver::start(&bench, &tables("")).call("navigate", json!({ "url": site.url("a.pdf") }));
+    let mut driver = Driver::start(&bench, &tables(""));
+    let reply = driver.call("navigate", json!({ "url": site.url("a.pdf") }));
     assert_eq!(
         (reply.is_error, reply.images.len()),
         (false, 1),
         "{}",
         reply.text
     );
+    assert_has(&driver.refused("read", json!({})), "only in its picture");
+    assert_has(&driver.ok("scroll", json!({})), "Turned the wheel");
 }
