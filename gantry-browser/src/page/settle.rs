@@ -7,8 +7,9 @@ use std::time::Duration;
 use futures_util::future::join_all;
 use serde::Deserialize;
 use serde_json::json;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
+use super::View;
 use super::action::{Action, unless_interrupted};
 use super::call::NAVIGATION_LIMIT;
 use crate::scene::{Navigation, Note, State, Tab, World};
@@ -88,8 +89,20 @@ impl Action<'_> {
             }
             settled.extend(due);
         }
+        if page.shows_pdf() && page.scene.state().frame_of(&self.world).is_none() {
+            _ = timeout(SIDE_LIMIT, Box::pin(self.settle_pdf())).await;
+        }
         self.settle_beside(outcome.download).await;
         self.remarks(&outcome)
+    }
+
+    /// Chromium's viewer starts well after its document has loaded, and says so only by what it shows.
+    async fn settle_pdf(&self) {
+        let is_starting =
+            |view: View| !view.text.contains(" embed") || view.text.contains("progressbar");
+        while self.page.observe(false).await.is_ok_and(is_starting) {
+            sleep(Duration::from_millis(40)).await;
+        }
     }
 
     /// Settles a frame, and the main one again for as long as it is blank and scripts keep coming.

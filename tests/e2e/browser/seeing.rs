@@ -210,6 +210,7 @@ fn a_pdf_is_sent_as_an_image() {
         "{}",
         reply.text
     );
+    assert_has(&reply.text, " embed");
     assert_has(&driver.refused("read", json!({})), "only in its picture");
     assert_has(&driver.ok("scroll", json!({})), "Turned the wheel");
 }
