@@ -19,7 +19,7 @@ import {
 import { scrollsViewport } from './layout.js';
 import { watchDeadEnd } from './links.js';
 import { entryOf, mention, titleOf, verified } from './refs.js';
-import { drawingOf, isRestyled, showsItself } from './restyled.js';
+import { drawingOf, isRestyled, liesBehindItsBox, showsItself } from './restyled.js';
 import { isControl, takesText } from './roles.js';
 import { allInView } from './scan.js';
 import { Refusal, quote, shorten, tidy } from './text.js';
@@ -54,9 +54,7 @@ export function reaches(target, hit) {
   if (getComputedStyle(target).pointerEvents === 'none' && holds(hit, target))
     return !isControl(target) || isRestyled(target);
   if (met && !holds(met, target)) return false;
-  // The box that a list's transparent input lies behind.
-  if (target.matches('input[role=combobox]') && !showsItself(target) && holds(hit, target))
-    return heightOf(boxOf(hit)) < heightOf(boxOf(target)) * 3;
+  if (hit === parentOf(target) && liesBehindItsBox(target)) return true;
   // The drawing of a restyled input, or a placeholder that floats over a field.
   const wrapper = parentOf(target);
   const decorated = isRestyled(target) || takesText(target);

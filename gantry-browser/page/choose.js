@@ -1,8 +1,9 @@
 // Choosing an option of a `<select>` or a `<datalist>`.
+import { acceptEdit } from './accept.js';
 import { focused } from './dom.js';
 import { announce } from './fields.js';
 import { expect } from './guard.js';
-import { acceptChange, entryOf, titleOf, verified } from './refs.js';
+import { entryOf, titleOf, verified } from './refs.js';
 import { roleOf } from './roles.js';
 import { Match, Refusal, matcher, quote, tidy } from './text.js';
 import { isOffered, optionList, shownValue, suggestionList, suggestionsOf } from './values.js';
@@ -80,10 +81,10 @@ export function beginChoosing(id, label, byKey) {
  */
 export function endChoosing(id) {
   const entry = entryOf(id);
-  acceptChange(entry.element, true);
+  const sameRecord = acceptEdit(entry.element);
   const label = tidy(chosen?.label);
   const now = entry.element instanceof HTMLSelectElement ? [...entry.element.selectedOptions] : [];
-  if (entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
+  if (sameRecord && entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
     throw new Refusal(
       `${titleOf(entry)} did not keep ${quote(label)}, and now shows ${quote(shownValue(entry.element))}.`,
     );

@@ -1,9 +1,10 @@
 // Typing into a field, and reading it back.
+import { acceptEdit } from './accept.js';
 import { PATIENT } from './aim.js';
 import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, viewportBox, widthOf } from './dom.js';
 import { Index } from './find.js';
 import { expect } from './guard.js';
-import { acceptChange, entryOf, mention, refOf, stillThere, titleOf, verified } from './refs.js';
+import { entryOf, mention, refOf, stillThere, titleOf, verified } from './refs.js';
 import { isEditor, roleOf, takesText } from './roles.js';
 import { holdsParts, partsFor, segmentsOf } from './segments.js';
 import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
@@ -295,13 +296,13 @@ export function endTyping(id) {
   const { text, before, taken, secret, parts, echoes } = edit;
   let { field } = edit;
   if (!field.isConnected) {
-    acceptChange(field, true);
+    acceptEdit(field);
     const successor = focused();
     if (successor && takesText(successor) && standsFor(text, rawValue(successor))) field = entry.element = successor;
     // A form that was sent is drawn empty again, but the old text in its place is an edit undone.
     else if (before[0] && rawValue(stillThere(entry) ?? field) === before[0]) field = entry.element;
   }
-  acceptChange(field, true);
+  acceptEdit(field);
   const boxes = field.isConnected ? boxesFrom(field) : [field];
   const changed = boxes.filter(
     (box, i) => i === 0 || rawValue(box) !== before[i] || (rawValue(box) && rawValue(field).length < 7),

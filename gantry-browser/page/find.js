@@ -151,7 +151,7 @@ export class Index {
 
   /** @param {Element} element Perhaps one piece of a row. */
   textsOfWhole(element) {
-    const parts = this.reader.piecesOf(element);
+    const parts = this.reader.pieces.of(element);
     return parts.length > 1 ? parts.flatMap((part) => this.textsIn(part)) : this.textsIn(element);
   }
 

@@ -1,9 +1,10 @@
 // Finding an option in a list that the page draws for itself.
+import { acceptChoice } from './accept.js';
 import { theOption } from './choose.js';
 import { boxOf, climb, focused, holds, parentOf, queryDeep, referenced, viewportBox, widthOf } from './dom.js';
 import { Index } from './find.js';
 import { controlName } from './names.js';
-import { acceptChoice, entryOf, refOf, titleOf } from './refs.js';
+import { entryOf, refOf, titleOf } from './refs.js';
 import { roleOf, takesText } from './roles.js';
 import { allInView } from './scan.js';
 import { styleOf } from './styles.js';
@@ -166,12 +167,11 @@ export function unchosen(id) {
   const entry = entryOf(id);
   const { element } = entry;
   const { option, label, shown, view } = choice;
-  if (!option || !element.checkVisibility()) return {};
-  acceptChoice(entry);
+  if (!option || !element.checkVisibility() || !acceptChoice(entry)) return {};
   const role = roleOf(element);
   // A box may show a short form of its choice.
-  const showsOther =
-    role === 'combobox' && shown === shownByBox(element) && shown && !matcher(shown)(label) && !matcher(label)(shown);
+  const isAlike = Math.max(matcher(shown)(label), matcher(label)(shown)) >= Match.words;
+  const showsOther = role === 'combobox' && shown && shown === shownByBox(element) && !isAlike;
   const passedOver = role === 'listbox' && option.ariaSelected === 'false' && holds(element, option);
   if (!(showsOther || passedOver) || option.matches(CHOSEN) || isTaken(option, element)) return {};
   const outcome = `${titleOf(entry)} does not show ${quote(shorten(label, 80))} as chosen`;

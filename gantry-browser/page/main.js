@@ -1,4 +1,5 @@
 // What the driver calls.
+import { acceptClick } from './accept.js';
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
 import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
@@ -14,7 +15,7 @@ import { checkDeadEnd } from './links.js';
 import { noteOptions, optionRef, searchRef, unchosen } from './lists.js';
 import { secretBoxes, withoutPasswords } from './masks.js';
 import { read } from './read.js';
-import { acceptChange, entryOf, numbering, renumber } from './refs.js';
+import { entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
 import { drewRows, scrollStep } from './scroll.js';
 import { seek } from './seek.js';
@@ -106,7 +107,7 @@ const methods = {
   through,
   barInput: (input) => expect({ input }),
   barClick: () => expect({ input: 'pointer', only: 'click' }),
-  acceptClick: (id) => acceptChange(entryOf(id).element, false),
+  acceptClick: (id) => acceptClick(entryOf(id)),
   boxOf: (id) => partInSight(entryOf(id).element, boxOf(entryOf(id).element)),
   pointOf: (id) => pointOf(entryOf(id).element),
   checkBareSpot,

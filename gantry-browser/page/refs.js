@@ -1,8 +1,7 @@
 // Refs, and what the model saw when it was given each one.
 import { checkedState } from './values.js';
 import { listening } from './bridge.js';
-import { dialogOf } from './captions.js';
-import { holds, parentOf, queryDeep } from './dom.js';
+import { parentOf, queryDeep } from './dom.js';
 import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift, sameTexts } from './drift.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
@@ -40,7 +39,7 @@ const TICK_PATIENCE = 1200;
 const RERENDER_PATIENCE = 300;
 const MOST_DEAD_ENTRIES = 2000;
 const IN_ANOTHER_ROW = 'is now in a different row from the one you saw';
-const NOTHING_AROUND = { row: null, texts: [], peers: [], captions: [] };
+export const NOTHING_AROUND = { row: null, texts: [], peers: [], captions: [] };
 
 /** The driver hands out numbers, so that they are unique across frames and pages. */
 export const numbering = { next: 0 };
@@ -64,7 +63,7 @@ function forget(entry) {
 }
 
 /** @type {Map<number, Entry>} */
-const entries = new Map();
+export const entries = new Map();
 /** @type {WeakMap<Element, Entry>} */
 const entryOfElement = new WeakMap();
 /**
@@ -83,7 +82,7 @@ let sweepAt = MOST_DEAD_ENTRIES;
  * @param {string} [knownName]
  * @returns {Sight}
  */
-function sightOf(element, reader, byAddress, knownName) {
+export function sightOf(element, reader, byAddress, knownName) {
   const role = roleOf(element);
   const address = (onlyLeads(element) && element.getAttribute('href')) || '';
   if (CONTROL_ROLES.has(role)) {
@@ -383,34 +382,3 @@ export const movedRow = (entry) =>
   entry.element.isConnected &&
   entry.sight.around.texts.length > 0 &&
   isRecycled(entry.sight.around, sightOf(entry.element, new RowReader()).around);
-
-/**
- * Accepts what our own action did to a row as seen, so that the turn's next call can act in it too.
- * @param {Element} target
- * @param {boolean} typed Typing may rewrite the very text that the row is known by.
- */
-export function acceptChange(target, typed) {
-  const own = entryOfElement.get(target)?.sight;
-  if (own?.checked) own.checked = checkedState(target);
-  const reader = new RowReader();
-  // Typing clears the error that a dialog shows above its fields.
-  const dialog = typed ? dialogOf(target) : null;
-  for (const entry of entries.values()) {
-    if (dialog && !entry.sight.around.texts.length && holds(dialog, entry.element))
-      entry.sight.around = sightOf(entry.element, reader, entry.sight.around === NOTHING_AROUND).around;
-    const { row } = entry.sight.around;
-    if (entry.retired || !row?.contains(target) || !row.contains(entry.element)) continue;
-    const { around } = sightOf(entry.element, reader);
-    const onlyCounts = around.texts.every((text, i) => text === entry.sight.around.texts[i] || !/\p{L}/u.test(text));
-    if (typed || (onlyCounts && !isRecycled(entry.sight.around, around))) entry.sight.around = around;
-  }
-}
-
-/**
- * Accepts a list's new choice as seen. It may be part of the list's name.
- * @param {Entry} entry
- */
-export function acceptChoice(entry) {
-  entry.sight = { ...sightOf(entry.element, new RowReader()), around: entry.sight.around };
-  acceptChange(entry.element, true);
-}

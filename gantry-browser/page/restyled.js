@@ -1,5 +1,6 @@
 // Checkboxes, file inputs and the like, which pages hide and draw themselves.
-import { areaOf, boxOf, focused, labelsOf, roomy } from './dom.js';
+import { areaOf, boxOf, focused, heightOf, labelsOf, roomy } from './dom.js';
+import { drawsSomething } from './paint.js';
 import { cutOut } from './shapes.js';
 import { standInFor } from './roles.js';
 
@@ -22,11 +23,21 @@ export function showsItself(element) {
 }
 
 /**
+ * Whether `element` is a list's transparent input, in a box that the page draws for it.
+ * @param {Element} element
+ */
+export function liesBehindItsBox(element) {
+  const box = element.matches('input[role=combobox]') && !showsItself(element) && element.parentElement;
+  return box ? heightOf(boxOf(box)) < heightOf(boxOf(element)) * 3 && drawsSomething(box) : false;
+}
+
+/**
  * Whether a transparent input is the working part of something that the page draws.
  * @param {Element} element
  */
 export function standsBehindDrawing(element) {
-  if (!isRestyled(element)) return element.matches(element === focused() ? 'input, textarea' : 'input[role=combobox]');
+  if (!isRestyled(element))
+    return (element === focused() && element.matches('input, textarea')) || liesBehindItsBox(element);
   const labels = labelsOf(element);
   return labels.length ? labels.some(showsItself) : element.parentElement !== document.body;
 }

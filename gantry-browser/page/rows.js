@@ -4,7 +4,7 @@ import { isTitle, sameTexts } from './drift.js';
 import { childrenOf, climb, isElement, isShadowedForm, isTextNode, nextOf, parentOf, rootOf } from './dom.js';
 import { isEditor, wordSet } from './roles.js';
 import { PEERS_EACH_SIDE, Runs, isBar } from './runs.js';
-import { gridOf } from './spans.js';
+import { RowPieces } from './spans.js';
 import { tidy } from './text.js';
 import { isPassword } from './values.js';
 
@@ -16,7 +16,7 @@ import { isPassword } from './values.js';
  * @property {string[][]} peers The texts of the rows around it.
  * @property {string[]} captions The heading above, and the text that leads the enclosing card or dialog.
  * @property {{element: Element, title: string}} [group] The row that holds the row's list.
- * @property {number} [buttons] How many the row has.
+ * @property {number} [buttons] How many the row has, with its links.
  * @property {boolean} [asks] The target answers a dialog's question.
  */
 
@@ -93,8 +93,7 @@ export class RowReader {
     this.known = new Map();
     /** @type {Map<Element, Element[]>} */
     this.neighbours = new Map();
-    /** @type {Map<Element, Map<string | null, Element[]>>} */
-    this.grids = new Map();
+    this.pieces = new RowPieces();
     this.runs = new Runs();
     this.captions = new Captions(this);
   }
@@ -117,19 +116,7 @@ export class RowReader {
       const above = row.previousElementSibling;
       if (above && above.childElementCount > row.cells.length && !isBar(row)) return [above, row];
     }
-    return this.piecesOf(row);
-  }
-
-  /**
-   * A grid draws a row in pieces, to keep its pinned columns in place.
-   * @param {Element} row
-   */
-  piecesOf(row) {
-    const grid = row.role === 'row' && row.ariaRowIndex && gridOf(row);
-    if (!grid) return [row];
-    let rows = this.grids.get(grid);
-    if (!rows) this.grids.set(grid, (rows = Map.groupBy(grid.querySelectorAll('[role=row]'), (at) => at.ariaRowIndex)));
-    return rows.get(row.ariaRowIndex) ?? [row];
+    return this.pieces.of(row);
   }
 
   /** @param {Element} row */
@@ -236,7 +223,7 @@ export class RowReader {
     const list = parentOf(row);
     const group = list ? this.groupOf(this.rowOf(target, parentOf(list)), this.texts(list)) : undefined;
     const captions = [...this.captions.headingsOver(row), group?.title ?? '', this.captions.columnOf(target)];
-    const buttons = row.querySelectorAll('button, [role=button]').length;
+    const buttons = row.querySelectorAll('a, button, [role=button]').length;
     return { row, texts: untyped(this.texts(row)), peers: this.textsOfPeers(row), captions, group, buttons };
   }
 }

@@ -15,7 +15,7 @@ import { Pruner } from './prune.js';
 import { drawingOf, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, roleOfTag, wordSet } from './roles.js';
 import { cutOut } from './shapes.js';
-import { RowSpans, columnsAfter, joinPieces } from './spans.js';
+import { RowPieces, RowSpans, columnsAfter } from './spans.js';
 import { mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
@@ -458,7 +458,7 @@ export function scan(view, sieve) {
   /** @type {Seen[]} */
   const found = [];
   if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
-  joinPieces(walk.pieces);
+  new RowPieces().join(walk.pieces);
   return walk.covers.apply(found);
 }
 

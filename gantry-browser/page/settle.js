@@ -241,13 +241,20 @@ function readNotices() {
   return [...new Set(gone)];
 }
 
+/** The time after which a `<meta>` takes the page to another address. One that reloads it is a poll. */
+function redirectDelay() {
+  const content = document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '';
+  const [, seconds, address = ''] = /^\s*([\d.]+)\s*[;,]\s*(?:url\s*=)?[\s'"]*([^'"]*)/i.exec(content) ?? [];
+  return seconds && URL.parse(address, location.href)?.pathname !== location.pathname
+    ? Number(seconds) * 1000
+    : Infinity;
+}
+
 async function loaded() {
   if (document.readyState === 'loading') await until(MOST_WAIT, (done) => addEventListener('DOMContentLoaded', done));
   if (document.readyState === 'interactive') await until(LOAD_WAIT, (done) => addEventListener('load', done));
-  const refresh = /^\s*([\d.]+)\s*[;,]/.exec(
-    document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '',
-  );
-  if (refresh && Number(refresh[1]) * 1000 <= SHORT_TIMER) await until(Number(refresh[1]) * 1000 + REPLY_WAIT);
+  const redirect = redirectDelay();
+  if (redirect <= SHORT_TIMER) await until(redirect + REPLY_WAIT);
   watching.since = performance.now();
   watching.horizon = watching.since + SHORT_TIMER_ON_LOAD + 50;
 }

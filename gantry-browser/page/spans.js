@@ -44,16 +44,34 @@ export class RowSpans {
   }
 }
 
-/** @typedef {{seen: import('./scan.js').Seen, siblings: import('./scan.js').Seen[]}} Piece */
+/** A grid draws a row in pieces, to keep its pinned columns in place. */
+export class RowPieces {
+  constructor() {
+    /** @type {Map<Element, Map<string | null, Element[]>>} */
+    this.grids = new Map();
+  }
 
-/**
- * Makes one row of the pieces that a grid draws it in, to keep its pinned columns in place.
- * @param {Piece[]} pieces Rows that have an `aria-rowindex`.
- */
-export function joinPieces(pieces) {
-  for (const [grid, rows] of Map.groupBy(pieces, ({ seen }) => gridOf(seen.element))) {
-    for (const row of grid ? Map.groupBy(rows, ({ seen }) => seen.element.ariaRowIndex).values() : []) {
-      if (new Set(row.map(({ seen }) => seen.element.parentElement)).size < Math.max(2, row.length)) continue;
+  /**
+   * @param {Element} row
+   * @returns {Element[]} Itself, with those that have its index and stand level with it.
+   */
+  of(row) {
+    const grid = row.role === 'row' && row.ariaRowIndex && row.closest('[role$=grid], [role=table]');
+    if (!grid) return [row];
+    let rows = this.grids.get(grid);
+    if (!rows) this.grids.set(grid, (rows = Map.groupBy(grid.querySelectorAll('[role=row]'), (at) => at.ariaRowIndex)));
+    const alike = rows.get(row.ariaRowIndex) ?? [];
+    if (alike.length < 2) return [row];
+    const { top } = boxOf(row);
+    return alike.filter((other) => Math.abs(boxOf(other).top - top) < 4);
+  }
+
+  /**
+   * Moves what a scan saw in the pieces of a row into the widest.
+   * @param {Piece[]} pieces
+   */
+  join(pieces) {
+    for (const row of Map.groupBy(pieces, ({ seen }) => this.of(seen.element)[0]).values()) {
       const widest = row.reduce((a, b) => (widthOf(b.seen.box) > widthOf(a.seen.box) ? b : a));
       widest.seen.children = row.flatMap(({ seen }) => seen.children);
       for (const { seen, siblings } of row) if (seen !== widest.seen) siblings.splice(siblings.indexOf(seen), 1);
@@ -61,5 +79,4 @@ export function joinPieces(pieces) {
   }
 }
 
-/** @param {Element} row */
-export const gridOf = (row) => row.closest('[role$=grid], [role=table]');
+/** @typedef {{seen: import('./scan.js').Seen, siblings: import('./scan.js').Seen[]}} Piece */

@@ -60,11 +60,8 @@ const undecorated = (text) =>
   (SIGNED_NUMBER.test(text) ? text : text.replace(/^[^\p{L}\p{N}]+\s/u, '')).replace(/[\s:*…›»→▾▼]+$|\.{3}$/gu, '');
 
 /** What a page says while it works, and hardly otherwise. */
-export const SAYS_WAIT = new RegExp(
-  '^\\s*(?:(?:loading|please wait)\\W*|(?:check|connect|creat|delet|fetch|generat|load|logg|prepar|process|refresh|sav|search|' +
-    'send|sign|submitt|sync|updat|upload|verify|wait|work)ing\\b.{0,30}(?:…|\\.\\.\\.)\\s*)$',
-  'i',
-);
+export const SAYS_WAIT =
+  /^\s*(?:please wait\b|loading(?: \p{L}+){0,3}\W*$|\p{L}{2,}(?<![eoy]th)ing(?: \S+){0,3}\s*(?:…|\.\.\.)\s*$)/iu;
 
 /** What a page may say while it works, in any language. A text that is cut short looks the same. */
 export const BUSY_WORDS = /(?:\p{L}…|\p{L}\.\.\.)\s*$|^\s*(?:loading|please wait)\b/iu;

@@ -17,7 +17,7 @@ const DISABLED = '[aria-disabled=true], :disabled:not(fieldset)';
 const passwordFields = new WeakSet();
 /**
  * The latest of them. A page may show a password by putting another field in its place.
- * @type {HTMLInputElement[]}
+ * @type {{other: HTMLInputElement, parent: Node | null}[]}
  */
 let latestPasswordFields = [];
 
@@ -27,11 +27,13 @@ const namesOf = ({ id, name, ariaLabel, placeholder }) => [id, name, ariaLabel, 
 /** @param {HTMLInputElement} field */
 const standsInForPassword = (field) =>
   latestPasswordFields.some(
-    (other) =>
+    ({ other, parent }) =>
       field.value !== '' &&
       other.value === field.value &&
       !other.checkVisibility() &&
-      (!namesOf(field).length || namesOf(other).some((name) => namesOf(field).includes(name))),
+      (parent === field.parentNode ||
+        !namesOf(field).length ||
+        namesOf(other).some((name) => namesOf(field).includes(name))),
   );
 
 /**
@@ -55,7 +57,7 @@ export function isPassword(element) {
     /disc|circle|square/.test(getComputedStyle(element).getPropertyValue('-webkit-text-security'));
   if (masked) passwordFields.add(element);
   if (masked && element instanceof HTMLInputElement)
-    latestPasswordFields = [...latestPasswordFields.slice(-9), element];
+    latestPasswordFields = [...latestPasswordFields.slice(-9), { other: element, parent: element.parentNode }];
   return masked;
 }
 

@@ -1,5 +1,6 @@
 //! A profile's cookies: copying them, and keeping those of a session from one launch to the next.
 
+use std::collections::HashSet;
 use std::io::Write as _;
 use std::path::Path;
 
@@ -75,7 +76,19 @@ impl Browser {
         let saved = std::fs::read(profile.join(SESSION_FILE)).ok();
         let saved = saved.and_then(|bytes| serde_json::from_slice::<SavedSession>(&bytes).ok());
         if let Some(saved) = saved.filter(|saved| saved.version == SESSION_VERSION) {
-            self.set_cookies(saved.cookies, None).await;
+            // What Chromium itself has kept may have been renewed since.
+            let kept = self.cookies().await.unwrap_or_default();
+            let key = |cookie: &CookieParam| {
+                (
+                    cookie.name.clone(),
+                    cookie.domain.clone(),
+                    cookie.path.clone(),
+                )
+            };
+            let kept: HashSet<_> = kept.iter().map(key).collect();
+            let mut lost = saved.cookies;
+            lost.retain(|cookie| cookie.expires.is_none() || !kept.contains(&key(cookie)));
+            self.set_cookies(lost, None).await;
         }
     }
 

@@ -1,8 +1,10 @@
-// Notes each distinct question that a view asks Chromium. `askAgain()` then asks them with none of
-// Gantry's code in between, and gives the text that the view had.
+// Notes each distinct question that a view asks Chromium. `askAgain` then asks them, or only those for
+// boxes and styles, with none of Gantry's code in between, and gives the text that the view had.
 (async () => {
   /** @type {Map<string, () => unknown>} */
   const questions = new Map();
+  /** @type {typeof questions} */
+  const ofLooks = new Map();
   const numbers = new Map();
   let noting = false;
 
@@ -12,7 +14,10 @@
    */
   function noted(parts, ask) {
     for (const part of parts) if (!numbers.has(part)) numbers.set(part, numbers.size);
-    if (noting) questions.set(parts.map((part) => numbers.get(part)).join(), ask);
+    const key = parts.map((part) => numbers.get(part)).join();
+    if (noting) questions.set(key, ask);
+    const [asked] = parts;
+    if (noting && (typeof asked !== 'function' || asked.name === 'getBoundingClientRect')) ofLooks.set(key, ask);
     return ask();
   }
 
@@ -55,11 +60,13 @@
   const text = view(null, false).lines.join('\n');
   for (const original of originals) Object.defineProperty(...original);
 
-  const asks = [...questions.values()];
-  function askAgain() {
+  const sets = [questions, ofLooks].map((set) => [...set.values()]);
+  /** @param {number} set */
+  function askAgain(set) {
+    const asks = sets[set];
     for (let i = 0; i < asks.length; i++) asks[i]();
     return text;
   }
   Object.assign(globalThis, { askAgain });
-  return asks.length;
+  return sets[0].length;
 })();

@@ -18,7 +18,8 @@ use crate::measure::{median, ms_since, table};
 pub fn run() -> Result<()> {
     let (corpus, mut tab) = (Corpus::serve()?, Tab::open()?);
     let mut servers = [Peer::start(Tool::Gantry)?, Peer::start(Tool::Playwright)?];
-    let [mut counts, mut floors] = [const { Vec::new() }; 2];
+    let mut counts = Vec::new();
+    let mut floors = [const { Vec::new() }; 2];
     let mut observations = [const { Vec::new() }; 2];
     for page in PAGES {
         let url = corpus.url(&format!("{page}?tick"));
@@ -30,19 +31,22 @@ pub fn run() -> Result<()> {
         let world = tab.load(&url)?;
         let count = tab.evaluate(&world, include_str!("floor.js"))?;
         counts.push(count.as_f64().context("no questions were counted")?);
-        let answers = fastest(|| tab.evaluate(&world, "askAgain()"))?;
         let ping = fastest(|| Ok(servers[0].client.request("ping", json!({}))))?;
-        floors.push(answers + ping);
+        for (set, times) in floors.iter_mut().enumerate() {
+            times.push(ping + fastest(|| tab.evaluate(&world, &format!("askAgain({set})")))?);
+        }
         tab.load(&corpus.url(FORM))?;
     }
     tab.close()?;
 
     let [gantry, peer] = observations.map(median);
+    let [all, looks] = floors.map(median);
     let floor = format!("The floor: answers to {} questions", median(counts));
     let rows = [
         (Tool::Playwright.name(), peer),
         (Tool::Gantry.name(), gantry),
-        (&floor, median(floors)),
+        (&floor, all),
+        ("… only to those for boxes and styles", looks),
     ];
     table(
         &["Taking turns, median page", "ms", "Times as fast"],

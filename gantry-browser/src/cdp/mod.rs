@@ -9,6 +9,7 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll};
 
+use chromiumoxide_cdp::cdp::browser_protocol::fetch::ContinueRequestParams;
 use chromiumoxide_cdp::cdp::browser_protocol::target::DetachFromTargetParams;
 use chromiumoxide_cdp::cdp::js_protocol::runtime::RunIfWaitingForDebuggerParams;
 use chromiumoxide_types::Method;
@@ -208,6 +209,10 @@ impl Connection {
             > 0;
         match event.method {
             "Target.attachedToTarget" if !claimed => self.release(&event),
+            "Fetch.requestPaused" if !claimed => {
+                let request = text_of(&event.params()["requestId"]).to_owned();
+                self.post(event.session, ContinueRequestParams::new(request));
+            }
             "Target.detachedFromTarget" => self.abandon(text_of(&event.params()["sessionId"])),
             _ => {}
         }

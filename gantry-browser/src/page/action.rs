@@ -198,7 +198,6 @@ impl Action<'_> {
 
     /// Sends input to the tab. It is not awaited, so that a sequence costs one round trip.
     pub fn input<C: chromiumoxide_types::Command>(&self, event: C) -> Reply {
-        self.page.scene.state().last_input = Some(Instant::now());
         let session = self
             .page
             .scene

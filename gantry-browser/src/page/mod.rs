@@ -135,6 +135,8 @@ impl Page {
             last_shot: Mutex::default(),
         };
         page.route_downloads();
+        // A link that is opened with Control held starts to load before its tab can be told anything.
+        page.scene.intercept_documents(BROWSER);
         connection
             .send(BROWSER, Scene::auto_attach(Some("page")))
             .await?;

@@ -232,7 +232,7 @@ impl Page {
 
     pub(super) fn shows_pdf(&self) -> bool {
         let state = self.scene.state();
-        state.tabs.first().is_some_and(|tab| tab.document.is_pdf)
+        state.current().is_some_and(|tab| tab.document.is_pdf)
     }
 
     /// Keeps a search of a PDF from saying that a text is not there.

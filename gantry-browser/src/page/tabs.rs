@@ -92,11 +92,8 @@ impl Page {
             if state.disconnected {
                 return Err(Error::Disconnected);
             }
-            match state
-                .tabs
-                .iter_mut()
-                .find(|tab| !state.discarded.contains(&tab.id))
-            {
+            let current = state.current().map(|tab| tab.id.clone());
+            match current.and_then(|id| state.tab_mut(&id)) {
                 Some(tab) if tab.health == Health::Crashed && reopen => {
                     tab.health = Health::Dead;
                     return Err(Error::Crashed);
@@ -104,8 +101,8 @@ impl Page {
                 Some(tab) if matches!(tab.health, Health::Crashed | Health::Dead) => {
                     Some((tab.id.clone(), tab.url().to_owned()))
                 }
-                Some(tab) if !tab.theirs => return Ok(tab.id.clone()),
-                _ => None,
+                Some(tab) => return Ok(tab.id.clone()),
+                None => None,
             }
         };
         let Some((old, url)) = dead else {
@@ -166,7 +163,11 @@ impl Page {
                 .tabs
                 .iter()
                 .filter(|tab| self.scene.may_name(&state, tab));
-            named.map(|tab| tab.id.clone()).collect()
+            let (ours, theirs): (Vec<_>, Vec<_>) = named.partition(|tab| !tab.theirs);
+            ours.iter()
+                .chain(&theirs)
+                .map(|tab| tab.id.clone())
+                .collect()
         };
         join_all(ids.iter().map(|id| self.tab(id)))
             .await
@@ -177,16 +178,12 @@ impl Page {
 
     /// The id of the tab that actions go to.
     pub fn current_tab_id(&self) -> Option<String> {
-        self.scene.state().tabs.first().map(|tab| tab.id.clone())
+        self.scene.state().current().map(|tab| tab.id.clone())
     }
 
     /// The current tab's address, without asking it.
     pub fn url(&self) -> Option<String> {
-        self.scene
-            .state()
-            .tabs
-            .first()
-            .map(|tab| tab.url().to_owned())
+        self.scene.state().current().map(|tab| tab.url().to_owned())
     }
 
     /// One tab as it is now, or `None` if it has been closed.

@@ -12,13 +12,11 @@ impl Scene {
     pub(super) fn download_began(&self, state: &mut State, params: &Value) {
         let frame = text_of(&params["frameId"]);
         let name = text_of(&params["suggestedFilename"]);
-        let likely_ours = self.launched || state.acted_just_now();
         let mut ours = state.tabs.iter_mut().filter(|tab| !tab.theirs);
         match ours.find_map(|tab| tab.frames.get_mut(frame)) {
             Some(frame) => frame.navigation = None,
             None if self.context.is_some() => return,
-            // A tab that is opened only for a download may never be ours.
-            None if likely_ours => {}
+            None if self.launched => {}
             None => {
                 let guid = text_of(&params["guid"]).to_owned();
                 return drop(state.their_downloads.insert(guid, name.to_owned()));

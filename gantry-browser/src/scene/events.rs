@@ -44,7 +44,18 @@ impl Listener for Scene {
             ("Fetch.requestPaused", Some(tab)) => {
                 self.judge_request(&mut state, &tab, event.session, &params)
             }
-            ("Page.windowOpen", Some(_)) => state.popup_due = Some(Instant::now()),
+            ("Fetch.requestPaused", None) => {
+                let tab = text_of(&params["frameId"]);
+                if state.tab(tab).is_none() {
+                    return false;
+                }
+                self.judge_request(&mut state, tab, BROWSER, &params)
+            }
+            (method, Some(tab)) if announces_tab(method, &params) => {
+                if state.tab(&tab).is_some_and(|tab| !tab.theirs) {
+                    state.popup_due = Some(Instant::now());
+                }
+            }
             ("Network.loadingFailed", Some(_))
                 if params["type"] == "Document" && params["canceled"] == true =>
             {
@@ -96,6 +107,7 @@ impl Tab {
                 let frame = self.frames.entry(frame_id.to_owned()).or_default();
                 frame.url = without_credentials(text_of(&params["url"]));
                 frame.navigation.take_if(|navigation| !navigation.started);
+                self.document.posted &= !(is_main && params["navigationType"] == "historyApi");
             }
             "Page.frameStoppedLoading" => {
                 if let Some(frame) = self.frames.get_mut(frame_id) {
@@ -165,8 +177,7 @@ impl Tab {
         let id = text_of(&frame["id"]);
         let known = self.frames.entry(id.to_owned()).or_default();
         let unreachable = frame["unreachableUrl"].as_str();
-        let url = [&frame["url"], &frame["urlFragment"]].map(text_of).concat();
-        known.url = without_credentials(unreachable.unwrap_or(&url));
+        known.url = address_of(frame);
         known.navigation = None;
         if id == self.id {
             self.load_error = unreachable.map(without_credentials);
@@ -193,6 +204,17 @@ impl Tab {
         }
         self.dialog = Some(line);
     }
+}
+
+fn announces_tab(method: &str, params: &Value) -> bool {
+    let beside = matches!(text_of(&params["disposition"]), "newTab" | "newWindow");
+    method == "Page.windowOpen" || (method == "Page.frameRequestedNavigation" && beside)
+}
+
+/// That of a frame as the protocol describes it, or the one that it failed to load.
+pub(super) fn address_of(frame: &Value) -> String {
+    let url = [&frame["url"], &frame["urlFragment"]].map(text_of).concat();
+    without_credentials(frame["unreachableUrl"].as_str().unwrap_or(&url))
 }
 
 /// Addresses are shown to the model, and one may hold a password for basic authentication.

@@ -160,7 +160,7 @@ pub(crate) enum Note {
 
 #[derive(Default)]
 pub(crate) struct State {
-    /// The most recently active first. The first is current.
+    /// The most recently active first.
     pub tabs: Vec<Tab>,
     pub tabs_opened: usize,
     /// The tab that each session belongs to.
@@ -170,7 +170,6 @@ pub(crate) struct State {
     pub downloads: HashMap<String, String>,
     /// The same, for those of a person's tabs.
     pub their_downloads: HashMap<String, String>,
-    pub last_input: Option<Instant>,
     pub last_download: Option<Instant>,
     /// When a page said that it was opening a tab that has not appeared yet.
     pub popup_due: Option<Instant>,
@@ -211,10 +210,10 @@ impl State {
         self.tab(tab).map_or(Some(Error::Navigated), Tab::obstacle)
     }
 
-    /// Whether a tab or a download of unknown origin is to be put down to our own input.
-    pub fn acted_just_now(&self) -> bool {
-        let lately = |at: Instant| at.elapsed() < Duration::from_secs(1);
-        self.last_input.is_some_and(lately)
+    /// The tab that actions go to.
+    pub fn current(&self) -> Option<&Tab> {
+        let is_ours = |tab: &&Tab| !tab.theirs && !self.discarded.contains(&tab.id);
+        self.tabs.iter().find(is_ours)
     }
 
     pub fn note(&mut self, note: Note) {

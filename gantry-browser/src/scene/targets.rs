@@ -4,7 +4,9 @@ use chromiumoxide_cdp::cdp::browser_protocol::{emulation, fetch, network, page, 
 use chromiumoxide_cdp::cdp::js_protocol::runtime;
 use serde_json::Value;
 use tokio::time::Instant;
+use url::Url;
 
+use super::events::address_of;
 use super::{Frame, Navigation, Note, Scene, State, Tab, tab_name};
 use crate::cdp::{BROWSER, EARLY_REPLY, text_of};
 use crate::script;
@@ -69,7 +71,27 @@ impl Scene {
         }
         state.sessions.insert(session.to_owned(), tab);
         self.prepare(session, is_tab && !theirs);
+        if is_tab && info["url"] == "" {
+            self.learn_address(session, id.to_owned());
+        }
         true
+    }
+
+    /// A tab that is opened with Control held does not wait for us, and may have arrived unheard.
+    fn learn_address(&self, session: &str, id: String) {
+        let asked = self
+            .connection
+            .send(session, page::GetFrameTreeParams::default());
+        let scene = self.me.clone();
+        tokio::spawn(async move {
+            let (tree, scene) = (asked.await.ok()?, scene.upgrade()?);
+            let mut state = scene.state();
+            let tab = state.tab_mut(&id).filter(|tab| tab.url().is_empty())?;
+            let frame = &tree["frameTree"]["frame"];
+            Url::parse(text_of(&frame["url"])).ok()?;
+            tab.frames.get_mut(&id)?.url = address_of(frame);
+            Some(())
+        });
     }
 
     /// Whether a person opened this tab, in a browser that is not ours alone.
@@ -77,7 +99,7 @@ impl Scene {
         // A link that is opened with Control held has no opener.
         let ours = match info["openerId"].as_str() {
             Some(opener) => state.tab(opener).is_some_and(|tab| !tab.theirs),
-            None => state.acted_just_now(),
+            None => state.popup_due.is_some_and(|at| at.elapsed().as_secs() < 1),
         };
         !self.launched && self.context.is_none() && (state.adopting || !ours)
     }

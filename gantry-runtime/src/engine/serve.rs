@@ -91,8 +91,8 @@ struct Server {
 
 impl Server {
     fn acts(&self, name: &str) -> bool {
-        let mut only_looking = self.tools.iter().filter(|tool| tool.annotations.is_some());
-        !only_looking.any(|tool| tool.name == name)
+        let tool = self.tools.iter().find(|tool| tool.name == name);
+        tool.and_then(|tool| tool.annotations.as_ref()?.read_only_hint) != Some(true)
     }
 }
 

@@ -114,6 +114,7 @@ fn work_starts_in_the_front_tab_and_leaves_the_others_to_their_person() {
     let clicked = driver.click("Send");
     assert!(!clicked.is_error, "{}", clicked.text);
     driver.ok("tab", json!({}));
+    driver.ok("tab", json!({ "close": true }));
     assert_eq!(bench.read("payslip.csv"), None);
     for theirs in ["Bank", "payslip", &bank.url("")] {
         assert_lacks(driver.0.received(), theirs);

@@ -55,3 +55,31 @@ fn a_result_says_where_a_navigation_really_got() {
     driver.open(&home.replace("http://", "http://ann:pw7421@"));
     assert_lacks(&(driver.view() + &driver.ok("read", json!({}))), "7421");
 }
+
+#[test]
+fn a_link_that_is_opened_with_control_held_is_checked_and_has_its_address() {
+    let (site, outside, bench) = (Site::start(), Site::start(), workbench());
+    let (near, far) = (site.page("Near"), outside.page("Far"));
+    let links = site.page(&format!(
+        "<a href='{near}'>Inside</a> <a href='{far}'>Outside</a> <a href='/redirect?to={far}'>Detour</a>"
+    ));
+    let only = format!(
+        "allowed_origins = [\"{}\"]",
+        site.url("").trim_end_matches('/')
+    );
+    for origins in ["", &only] {
+        let mut driver = Driver::start(&bench, &tables(origins));
+        driver.open(&links);
+        let mut open_beside = |name| {
+            let target = json!({ "ref": driver.at(name)["ref"], "kind": "ctrl" });
+            driver.call("click", target).text
+        };
+        assert_has(&open_beside("Inside"), "New tab");
+        if !origins.is_empty() {
+            assert_has(&open_beside("Outside"), "blocked");
+            assert_has(&open_beside("Detour"), "blocked");
+        }
+        assert_has(&driver.ok("tab", json!({})), &format!("\"{near}\""));
+    }
+    assert_eq!(outside.requests(), [""; 0]);
+}

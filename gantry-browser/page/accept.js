@@ -1,0 +1,82 @@
+// Takes what our own action changed as seen, so that the turn's next call can act beside it.
+import { dialogOf } from './captions.js';
+import { holds } from './dom.js';
+import { isRecycled } from './drift.js';
+import { NOTHING_AROUND, entries, sightOf } from './refs.js';
+import { RowReader } from './rows.js';
+import { essence } from './text.js';
+import { checkedState, rawValue, shownValue } from './values.js';
+
+/** @typedef {import('./refs.js').Entry} Entry */
+/** @typedef {import('./rows.js').Surroundings} Surroundings */
+
+/**
+ * Whether a row is still the same record, if the text that was put into `field` is left aside.
+ * @param {Surroundings} was
+ * @param {Surroundings} now
+ * @param {Element} field
+ */
+function outlivesEdit(was, now, field) {
+  const edit = essence(rawValue(field) || shownValue(field) || field.textContent);
+  const texts = was.texts.map((text, i) => (essence(now.texts[i] ?? '').includes(edit) ? (now.texts[i] ?? '') : text));
+  return !isRecycled({ ...was, texts }, now);
+}
+
+/**
+ * Takes the rows that hold `target` as seen, where they pass a test.
+ * @param {Element} target
+ * @param {(was: Surroundings, now: Surroundings) => boolean} passes
+ * @returns {boolean} Whether all did.
+ */
+function acceptRows(target, passes) {
+  const reader = new RowReader();
+  const inRow = [...entries.values()].filter(
+    ({ retired, element, sight: { around } }) =>
+      !retired && around.row?.contains(target) && around.row.contains(element),
+  );
+  const failed = inRow.filter(({ sight, element }) => {
+    const { around } = sightOf(element, reader);
+    if (!passes(sight.around, around)) return true;
+    sight.around = around;
+    return false;
+  });
+  return !failed.length;
+}
+
+/**
+ * A click may change its own state, and counts in its row.
+ * @param {Entry} entry
+ */
+export function acceptClick({ element, sight }) {
+  if (sight.checked) sight.checked = checkedState(element);
+  acceptRows(
+    element,
+    (was, now) => now.texts.every((text, i) => text === was.texts[i] || !/\p{L}/u.test(text)) && !isRecycled(was, now),
+  );
+}
+
+/**
+ * Typing or choosing may rewrite the very text that a row is known by.
+ * @param {Element} field
+ * @returns {boolean} False if the field's row has gone on to another record, as when a list sorts itself again.
+ */
+export function acceptEdit(field) {
+  // An edit clears the error that a dialog shows above its fields.
+  const dialog = dialogOf(field);
+  const reader = new RowReader();
+  for (const { element, sight } of entries.values()) {
+    if (dialog && !sight.around.texts.length && holds(dialog, element))
+      sight.around = sightOf(element, reader, sight.around === NOTHING_AROUND).around;
+  }
+  return acceptRows(field, (was, now) => outlivesEdit(was, now, field));
+}
+
+/**
+ * A list's choice may also be part of its name.
+ * @param {Entry} entry
+ */
+export function acceptChoice(entry) {
+  const kept = acceptEdit(entry.element);
+  if (kept) entry.sight = { ...sightOf(entry.element, new RowReader()), around: entry.sight.around };
+  return kept;
+}
