@@ -1,7 +1,7 @@
 // Takes what our own action changed as seen, so that the turn's next call can act beside it.
 import { dialogOf } from './captions.js';
 import { holds } from './dom.js';
-import { isRecycled } from './drift.js';
+import { isRecycled, ownEdits, showsEdit } from './drift.js';
 import { NOTHING_AROUND, entries, sightOf } from './refs.js';
 import { RowReader } from './rows.js';
 import { essence } from './text.js';
@@ -11,14 +11,13 @@ import { checkedState, rawValue, shownValue } from './values.js';
 /** @typedef {import('./rows.js').Surroundings} Surroundings */
 
 /**
- * Whether a row is still the same record, if the text that was put into `field` is left aside.
+ * Whether a row is still the same record, if what shows the edit is left aside.
  * @param {Surroundings} was
  * @param {Surroundings} now
- * @param {Element} field
+ * @param {string} edit
  */
-function outlivesEdit(was, now, field) {
-  const edit = essence(rawValue(field) || shownValue(field) || field.textContent);
-  const texts = was.texts.map((text, i) => (essence(now.texts[i] ?? '').includes(edit) ? (now.texts[i] ?? '') : text));
+function outlivesEdit(was, now, edit) {
+  const texts = was.texts.map((text, i) => (showsEdit(now.texts[i] ?? '', edit) ? (now.texts[i] ?? '') : text));
   return !isRecycled({ ...was, texts }, now);
 }
 
@@ -61,14 +60,16 @@ export function acceptClick({ element, sight }) {
  * @returns {boolean} False if the field's row has gone on to another record, as when a list sorts itself again.
  */
 export function acceptEdit(field) {
-  // An edit clears the error that a dialog shows above its fields.
-  const dialog = dialogOf(field);
+  const edit = essence(rawValue(field) || shownValue(field) || field.textContent);
+  if (edit) ownEdits.push(edit);
+  // An edit changes the heading over its own results, and clears the error above a dialog's fields.
+  const part = dialogOf(field) ?? field;
   const reader = new RowReader();
   for (const { element, sight } of entries.values()) {
-    if (dialog && !sight.around.texts.length && holds(dialog, element))
+    if (!sight.around.texts.length && holds(part, element))
       sight.around = sightOf(element, reader, sight.around === NOTHING_AROUND).around;
   }
-  return acceptRows(field, (was, now) => outlivesEdit(was, now, field));
+  return acceptRows(field, (was, now) => outlivesEdit(was, now, edit));
 }
 
 /**

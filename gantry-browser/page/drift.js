@@ -66,6 +66,19 @@ const showsMoreButtons = (was, now) => Number(now.buttons) > Number(was.buttons)
 const isStatusLine = (was, now) =>
   SAYS_WAIT.test(was) || (was.length < 20 && BUSY_WORDS.test(was)) || (SAVE_STATE.test(was) && SAVE_STATE.test(now));
 
+/**
+ * The letters and digits of what was typed or chosen since the last view. A preview's heading may show them.
+ * @type {string[]}
+ */
+export const ownEdits = [];
+
+/**
+ * A short edit is part of too many texts. An empty one leaves no trace to go by.
+ * @type {(text: string, edit: string) => boolean}
+ */
+export const showsEdit = (text, edit) =>
+  edit && edit.length < 3 ? essence(text) === edit : essence(text).includes(edit);
+
 /** Learns which of one target's texts tick, by seeing them change twice. */
 export class Ticks {
   constructor() {
@@ -180,7 +193,8 @@ export function captionDrift(was, now, ticks) {
     const next = now.captions[at] ?? '';
     // A heading may count its rows. The count in a question is part of the question.
     const counts = !was.asks && remeasured(text, next) && String(text.match(NUMBERED)) === String(next.match(NUMBERED));
-    return !text || counts || now.captions.includes(text) || isStatusLine(text, next)
+    const isOurs = ownEdits.some((edit) => showsEdit(next, edit) && !showsEdit(text, edit));
+    return !text || counts || isOurs || now.captions.includes(text) || isStatusLine(text, next)
       ? 'same'
       : ticks.judge(`caption ${at}`, text, next, was.asks);
   };

@@ -57,7 +57,7 @@ const EVERYWHERE = { left: -1e9, top: -1e9, right: 1e9, bottom: 1e9 };
  * @param {Element} element
  * @param {CSSStyleDeclaration} style
  * @param {Box} box
- * @param {import('./scan.js').Setting} setting
+ * @param {import('./setting.js').Setting} setting
  * @param {boolean} whole What scrolling can bring in counts as shown.
  * @returns {boolean} Whether the element scrolls.
  */

@@ -2,7 +2,7 @@
 import { checkedState } from './values.js';
 import { listening } from './bridge.js';
 import { parentOf, queryDeep } from './dom.js';
-import { Ticks, captionDrift, isRecycled, nameDrift, rowDrift, sameTexts } from './drift.js';
+import { Ticks, captionDrift, isRecycled, nameDrift, ownEdits, rowDrift, sameTexts } from './drift.js';
 import { controlName, nameOf } from './names.js';
 import { CONTROL_ROLES, FIELD_ROLES, roleOf } from './roles.js';
 import { RowReader, changedHands, holdersOf } from './rows.js';
@@ -242,6 +242,7 @@ export class Look {
   finish() {
     for (const note of this.later ?? []) note();
     lastSignatures = this.signatures;
+    ownEdits.length = 0;
     if (entries.size < sweepAt) return;
     const dead = [...entries.values()].filter((entry) => entry.retired || !entry.element.isConnected);
     dead.slice(0, -MOST_DEAD_ENTRIES / 2).forEach(forget);

@@ -7,19 +7,21 @@ import { Covers } from './covers.js';
 import { boxOf, childrenOf, isElement, isTextNode, overlap, roomy, rootOf, viewportBox } from './dom.js';
 import { shownGenerated } from './generated.js';
 import { isMarked, keptRoleOf, pointerRoleOf } from './kinds.js';
-import { confine, isPageLocked, reachOf } from './layout.js';
+import { confine } from './layout.js';
 import { Lettering, isStruck, standsApart, textBox } from './lettering.js';
 import { numberOf } from './numbers.js';
 import { FAINTEST, blend, drawsSomething, hasInk, isOpaque, opacityOf, rgba } from './paint.js';
 import { Pruner } from './prune.js';
 import { drawingOf, isRestyled, showsItself, standsBehindDrawing } from './restyled.js';
 import { CONTROL_ROLES, roleOf, roleOfTag, wordSet } from './roles.js';
+import { rootSetting } from './setting.js';
 import { cutOut } from './shapes.js';
 import { RowPieces, RowSpans, columnsAfter } from './spans.js';
 import { mayGenerate, styleOf } from './styles.js';
 import { secretIn } from './values.js';
 
 /** @typedef {import('./dom.js').Box} Box */
+/** @typedef {import('./setting.js').Setting} Setting */
 
 /**
  * One thing seen: a piece of text, or an element that matters with what it contains.
@@ -38,24 +40,6 @@ import { secretIn } from './values.js';
  * @property {boolean} covered
  * @property {boolean} numbers It is a list item's number.
  * @property {boolean} worded All that it holds is words in inline wrappers, and they all show.
- */
-
-/**
- * What an element inherits from its ancestors.
- * @typedef {object} Setting
- * @property {Box} clip What clips children in the flow.
- * @property {Box} absoluteClip What clips absolutely positioned descendants.
- * @property {Box} fixedClip
- * @property {number} opacity
- * @property {number[]} backdrop
- * @property {Element | null} layer
- * @property {boolean} shadowed It is in a shadow tree, of which the document's style sheets say nothing.
- * @property {boolean} afloat Inside something out of the flow that has no background of its own.
- * @property {boolean} flipped Its back is turned to the viewer.
- * @property {boolean} struck
- * @property {string} cursor
- * @property {boolean} inLink
- * @property {Seen[]} out
  */
 
 /**
@@ -178,7 +162,7 @@ class Scan {
     const outOfFlow = isOutOfFlow(position);
     const onTop = outOfFlow && element.matches(':modal, :popover-open');
     if (onTop && element.matches(':modal')) this.covers.modal = element;
-    const base = onTop ? this.rootSetting(outer.out) : outer;
+    const base = onTop ? rootSetting(this.view, this.whole, outer.out) : outer;
     const opacity = base.opacity * opacityOf(style);
     const inherited = !outOfFlow ? base.clip : position === 'fixed' ? base.fixedClip : base.absoluteClip;
     const cut = boxless ? undefined : cutOut(style, box, outOfFlow);
@@ -417,35 +401,6 @@ class Scan {
     if (last.role === 'text') last.text += blank;
     else this.add(last.element, 'text', last.box, setting, blank);
   }
-
-  /**
-   * @param {Seen[]} out
-   * @returns {Setting}
-   */
-  rootSetting(out) {
-    const reach = this.whole ? reachOf(document.scrollingElement ?? document.documentElement, this.view) : this.view;
-    const clip =
-      this.whole && isPageLocked('overflowX') ? { ...reach, left: this.view.left, right: this.view.right } : reach;
-    const scheme = getComputedStyle(document.documentElement).colorScheme;
-    const dark =
-      scheme.includes('dark') && (!scheme.includes('light') || matchMedia('(prefers-color-scheme: dark)').matches);
-    const backdrop = dark ? [18, 18, 18, 1] : [255, 255, 255, 1];
-    return {
-      clip,
-      absoluteClip: clip,
-      fixedClip: this.view,
-      opacity: 1,
-      backdrop,
-      layer: null,
-      shadowed: false,
-      afloat: false,
-      flipped: false,
-      struck: false,
-      cursor: 'auto',
-      inLink: false,
-      out,
-    };
-  }
 }
 
 /**
@@ -457,7 +412,7 @@ export function scan(view, sieve) {
   const walk = new Scan(view, sieve);
   /** @type {Seen[]} */
   const found = [];
-  if (document.documentElement) walk.element(document.documentElement, walk.rootSetting(found));
+  if (document.documentElement) walk.element(document.documentElement, rootSetting(walk.view, walk.whole, found));
   new RowPieces().join(walk.pieces);
   return walk.covers.apply(found);
 }

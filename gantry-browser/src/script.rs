@@ -18,7 +18,7 @@ macro_rules! modules {
 /// linking them is putting them in one scope.
 pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
     let modules = modules!(
-        "bridge" "text" "dom" "segments" "roles" "values" "styles" "names" "pixels" "paint" "shapes" "generated" "layout" "restyled"
+        "bridge" "text" "dom" "segments" "roles" "values" "styles" "names" "pixels" "paint" "shapes" "generated" "layout" "setting" "restyled"
         "closed" "lettering" "spans" "areas" "numbers" "prune" "sieve" "kinds" "covers" "scan"
         "runs" "captions" "rows" "drift" "refs" "accept" "outline" "view" "find" "read" "aim" "guard" "drops" "settle"
         "fields" "choose" "lists" "upload" "toggles" "keys" "scroll" "seek" "masks" "hints" "highlight" "links" "main"

@@ -51,10 +51,11 @@ impl Listener for Scene {
                 }
                 self.judge_request(&mut state, tab, BROWSER, &params)
             }
-            (method, Some(tab)) if announces_tab(method, &params) => {
-                if state.tab(&tab).is_some_and(|tab| !tab.theirs) {
-                    state.popup_due = Some(Instant::now());
-                }
+            (method, Some(tab))
+                if announces_tab(method, &params)
+                    && state.tab(&tab).is_some_and(|tab| !tab.theirs) =>
+            {
+                state.popup_due = Some(Instant::now());
             }
             ("Network.loadingFailed", Some(_))
                 if params["type"] == "Document" && params["canceled"] == true =>

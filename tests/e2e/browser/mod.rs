@@ -7,6 +7,7 @@ mod navigating;
 mod pages;
 mod safety;
 mod seeing;
+mod turns;
 
 use gantry_tests::mcp::{McpClient, Reply};
 use gantry_tests::workbench::Workbench;
