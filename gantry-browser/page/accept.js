@@ -1,25 +1,14 @@
 // Takes what our own action changed as seen, so that the turn's next call can act beside it.
 import { dialogOf } from './captions.js';
 import { holds } from './dom.js';
-import { isRecycled, ownEdits, showsEdit } from './drift.js';
+import { isRecycled, ownEdits, tradedPlaces } from './drift.js';
 import { NOTHING_AROUND, entries, sightOf } from './refs.js';
 import { RowReader } from './rows.js';
-import { essence } from './text.js';
-import { checkedState, rawValue, shownValue } from './values.js';
+import { tidy } from './text.js';
+import { checkedState } from './values.js';
 
 /** @typedef {import('./refs.js').Entry} Entry */
 /** @typedef {import('./rows.js').Surroundings} Surroundings */
-
-/**
- * Whether a row is still the same record, if what shows the edit is left aside.
- * @param {Surroundings} was
- * @param {Surroundings} now
- * @param {string} edit
- */
-function outlivesEdit(was, now, edit) {
-  const texts = was.texts.map((text, i) => (showsEdit(now.texts[i] ?? '', edit) ? (now.texts[i] ?? '') : text));
-  return !isRecycled({ ...was, texts }, now);
-}
 
 /**
  * Takes the rows that hold `target` as seen, where they pass a test.
@@ -57,11 +46,11 @@ export function acceptClick({ element, sight }) {
 /**
  * Typing or choosing may rewrite the very text that a row is known by.
  * @param {Element} field
+ * @param {{was: string, now: string}} edit What it held or showed.
  * @returns {boolean} False if the field's row has gone on to another record, as when a list sorts itself again.
  */
-export function acceptEdit(field) {
-  const edit = essence(rawValue(field) || shownValue(field) || field.textContent);
-  if (edit) ownEdits.push(edit);
+export function acceptEdit(field, { was, now }) {
+  ownEdits.push({ was: tidy(was), now: tidy(now) });
   // An edit changes the heading over its own results, and clears the error above a dialog's fields.
   const part = dialogOf(field) ?? field;
   const reader = new RowReader();
@@ -69,15 +58,16 @@ export function acceptEdit(field) {
     if (!sight.around.texts.length && holds(part, element))
       sight.around = sightOf(element, reader, sight.around === NOTHING_AROUND).around;
   }
-  return acceptRows(field, (was, now) => outlivesEdit(was, now, edit));
+  return acceptRows(field, (before, after) => !tradedPlaces(before, after));
 }
 
 /**
  * A list's choice may also be part of its name.
  * @param {Entry} entry
+ * @param {{was: string, now: string}} edit
  */
-export function acceptChoice(entry) {
-  const kept = acceptEdit(entry.element);
+export function acceptChoice(entry, edit) {
+  const kept = acceptEdit(entry.element, edit);
   if (kept) entry.sight = { ...sightOf(entry.element, new RowReader()), around: entry.sight.around };
   return kept;
 }

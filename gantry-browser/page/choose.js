@@ -24,6 +24,7 @@ export function theOption(options, labelOf, label) {
 
 /** @type {HTMLOptionElement | undefined} */
 let chosen;
+let shownBefore = '';
 
 /**
  * Puts a list one step from the option, so that a real arrow key makes the one change.
@@ -53,6 +54,7 @@ export function beginChoosing(id, label, byKey) {
     );
   }
   chosen = usable[0];
+  shownBefore = shownValue(select);
   select.focus({ preventScroll: true });
   if (chosen.selected) return null;
   const neighbour = [-1, 1].find((step) => {
@@ -81,8 +83,8 @@ export function beginChoosing(id, label, byKey) {
  */
 export function endChoosing(id) {
   const entry = entryOf(id);
-  const sameRecord = acceptEdit(entry.element);
   const label = tidy(chosen?.label);
+  const sameRecord = acceptEdit(entry.element, { was: shownBefore, now: label });
   const now = entry.element instanceof HTMLSelectElement ? [...entry.element.selectedOptions] : [];
   if (sameRecord && entry.element.isConnected && !now.some((option) => tidy(option.label) === label)) {
     throw new Refusal(

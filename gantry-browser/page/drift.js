@@ -1,5 +1,5 @@
 // Tells a text that ticks from one that now names something else.
-import { BUSY_WORDS, SAYS_WAIT, essence } from './text.js';
+import { BUSY_WORDS, Match, SAYS_WAIT, essence, matcher, placesOf, tidy } from './text.js';
 
 /** @typedef {import('./rows.js').Surroundings} Surroundings */
 
@@ -67,17 +67,21 @@ const isStatusLine = (was, now) =>
   SAYS_WAIT.test(was) || (was.length < 20 && BUSY_WORDS.test(was)) || (SAVE_STATE.test(was) && SAVE_STATE.test(now));
 
 /**
- * The letters and digits of what was typed or chosen since the last view. A preview's heading may show them.
- * @type {string[]}
+ * What was typed or chosen since the last view, and in place of what.
+ * @type {{was: string, now: string}[]}
  */
 export const ownEdits = [];
 
 /**
- * A short edit is part of too many texts. An empty one leaves no trace to go by.
- * @type {(text: string, edit: string) => boolean}
+ * Whether a heading only mirrors a field, as a preview's does.
+ * @type {(text: string, next: string) => boolean}
  */
-export const showsEdit = (text, edit) =>
-  edit && edit.length < 3 ? essence(text) === edit : essence(text).includes(edit);
+const mirrorsEdit = (text, next) =>
+  ownEdits.some(({ was, now }) => {
+    const [place] = was && matcher(was)(text) >= Match.words ? placesOf(was, text) : [];
+    const mirrored = place && tidy(text.slice(0, place.index) + now + text.slice(place.index + place[0].length));
+    return now ? next === now || next === mirrored : text === was || next === mirrored;
+  });
 
 /** Learns which of one target's texts tick, by seeing them change twice. */
 export class Ticks {
@@ -183,6 +187,19 @@ export function isRecycled(was, now) {
 }
 
 /**
+ * Whether a text has gone from the row to a neighbour, or come from one. That tells a list that has
+ * sorted itself again from a row whose cells an edit has changed.
+ * @param {Surroundings} was
+ * @param {Surroundings} now
+ */
+export function tradedPlaces(was, now) {
+  /** @type {(from: Surroundings, to: Surroundings) => boolean} */
+  const passedOn = (from, to) =>
+    from.texts.some((text) => isTitle(text, from.peers) && !to.texts.includes(text) && !isTitle(text, to.peers));
+  return passedOn(was, now) || passedOn(now, was);
+}
+
+/**
  * @param {Surroundings} was
  * @param {Surroundings} now
  * @param {Ticks} ticks
@@ -193,8 +210,7 @@ export function captionDrift(was, now, ticks) {
     const next = now.captions[at] ?? '';
     // A heading may count its rows. The count in a question is part of the question.
     const counts = !was.asks && remeasured(text, next) && String(text.match(NUMBERED)) === String(next.match(NUMBERED));
-    const isOurs = ownEdits.some((edit) => showsEdit(next, edit) && !showsEdit(text, edit));
-    return !text || counts || isOurs || now.captions.includes(text) || isStatusLine(text, next)
+    return !text || counts || mirrorsEdit(text, next) || now.captions.includes(text) || isStatusLine(text, next)
       ? 'same'
       : ticks.judge(`caption ${at}`, text, next, was.asks);
   };

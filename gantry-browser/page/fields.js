@@ -296,13 +296,13 @@ export function endTyping(id) {
   const { text, before, taken, secret, parts, echoes } = edit;
   let { field } = edit;
   if (!field.isConnected) {
-    acceptEdit(field);
+    acceptEdit(field, { was: before[0], now: text });
     const successor = focused();
     if (successor && takesText(successor) && standsFor(text, rawValue(successor))) field = entry.element = successor;
     // A form that was sent is drawn empty again, but the old text in its place is an edit undone.
     else if (before[0] && rawValue(stillThere(entry) ?? field) === before[0]) field = entry.element;
   }
-  acceptEdit(field);
+  acceptEdit(field, { was: before[0], now: text });
   const boxes = field.isConnected ? boxesFrom(field) : [field];
   const changed = boxes.filter(
     (box, i) => i === 0 || rawValue(box) !== before[i] || (rawValue(box) && rawValue(field).length < 7),

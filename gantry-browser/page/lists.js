@@ -167,7 +167,7 @@ export function unchosen(id) {
   const entry = entryOf(id);
   const { element } = entry;
   const { option, label, shown, view } = choice;
-  if (!option || !element.checkVisibility() || !acceptChoice(entry)) return {};
+  if (!option || !element.checkVisibility() || !acceptChoice(entry, { was: shown, now: label })) return {};
   const role = roleOf(element);
   // A box may show a short form of its choice.
   const isAlike = Math.max(matcher(shown)(label), matcher(label)(shown)) >= Match.words;

@@ -2,7 +2,7 @@
 import { Captions, DIALOG, ROW } from './captions.js';
 import { isTitle, sameTexts } from './drift.js';
 import { childrenOf, climb, isElement, isShadowedForm, isTextNode, nextOf, parentOf, rootOf } from './dom.js';
-import { isEditor, wordSet } from './roles.js';
+import { isEditor, takesText, wordSet } from './roles.js';
 import { PEERS_EACH_SIDE, Runs, isBar } from './runs.js';
 import { RowPieces } from './spans.js';
 import { tidy } from './text.js';
@@ -143,7 +143,7 @@ export class RowReader {
     if (element.matches(ROW)) return true;
     if (element.matches(CELL)) return false;
     const kind = kindOf(element);
-    const [label] = this.texts(target);
+    const [label] = takesText(target) ? [] : this.texts(target);
     return this.peersOf(element).some((peer) => {
       if (kind && kindOf(peer) === kind)
         return element === target || !!(rootOf(peer) ?? peer).querySelector(target.localName);

@@ -230,15 +230,9 @@ impl Action<'_> {
 
     fn remarks(&self, outcome: &Settled) -> Result<Vec<String>> {
         let mut state = self.page.scene.state();
-        let stopped = state.notes.iter().position(|note| {
-            matches!(
-                note,
-                Note::Blocked {
-                    whole_tab: true,
-                    ..
-                }
-            )
-        });
+        let stopped = state.notes.iter().position(
+            |note| matches!(note, Note::Blocked { whole_tab: true, at, .. } if *at >= self.began),
+        );
         if let Some(Note::Blocked { url, .. }) = stopped.map(|at| state.notes.remove(at)) {
             return Err(Error::Failed(format!(
                 "The navigation was blocked: {}",

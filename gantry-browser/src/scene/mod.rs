@@ -154,6 +154,7 @@ pub(crate) enum Note {
     Blocked {
         url: String,
         whole_tab: bool,
+        at: Instant,
     },
     Plain(String),
 }

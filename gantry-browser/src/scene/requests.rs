@@ -2,6 +2,7 @@
 
 use chromiumoxide_cdp::cdp::browser_protocol::{fetch, network};
 use serde_json::Value;
+use tokio::time::Instant;
 
 use super::{Note, Scene, State};
 use crate::cdp::text_of;
@@ -41,6 +42,7 @@ impl Scene {
         state.note(Note::Blocked {
             url: url.to_owned(),
             whole_tab,
+            at: Instant::now(),
         });
         let is_empty_popup = state
             .tabs

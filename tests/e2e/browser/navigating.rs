@@ -1,9 +1,17 @@
 //! Going from one document to another.
 
+use gantry_tests::eventually;
 use gantry_tests::site::Site;
 use serde_json::json;
 
 use super::{Driver, assert_has, assert_lacks, tables, workbench};
+
+fn only(site: &Site) -> String {
+    format!(
+        "allowed_origins = [\"{}\"]",
+        site.url("").trim_end_matches('/')
+    )
+}
 
 #[test]
 fn a_form_is_not_sent_again_by_a_reload() {
@@ -63,11 +71,7 @@ fn a_link_that_is_opened_with_control_held_is_checked_and_has_its_address() {
     let links = site.page(&format!(
         "<a href='{near}'>Inside</a> <a href='{far}'>Outside</a> <a href='/redirect?to={far}'>Detour</a>"
     ));
-    let only = format!(
-        "allowed_origins = [\"{}\"]",
-        site.url("").trim_end_matches('/')
-    );
-    for origins in ["", &only] {
+    for origins in ["", &only(&site)] {
         let mut driver = Driver::start(&bench, &tables(origins));
         driver.open(&links);
         let mut open_beside = |name| {
@@ -82,4 +86,23 @@ fn a_link_that_is_opened_with_control_held_is_checked_and_has_its_address() {
         assert_has(&driver.ok("tab", json!({})), &format!("\"{near}\""));
     }
     assert_eq!(outside.requests(), [""; 0]);
+}
+
+#[test]
+fn a_navigation_that_was_blocked_between_calls_does_not_fail_the_next() {
+    let (site, outside, bench) = (Site::start(), Site::start(), workbench());
+    let mut driver = Driver::start(&bench, &tables(&only(&site)));
+    driver.open(&site.page(&format!(
+        "<button onclick=\"innerText = 'Paid'\">Pay</button><script>new EventSource('/gate?case=late').onmessage = ({{ target }}) => {{
+           target.close(); location = '{}'; setTimeout(() => fetch('/slow?tried'), 300) }}</script>",
+        outside.page("Far")
+    )));
+    let pay = driver.at("Pay");
+    site.think("late");
+    eventually("the page has tried", || {
+        site.requests().contains(&"/slow?tried".into())
+    });
+    let clicked = driver.ok("click", pay);
+    assert_has(&clicked, "Blocked:");
+    assert_has(&clicked, "\"Paid\"");
 }

@@ -53,6 +53,15 @@ async fn what_an_edit_itself_changes_does_not_stop_the_turn() {
     ];
     assert_has(&turn(preview, steps).await, "\"Published\"");
 
+    let items = "<table><tr><td><input aria-label=Amount oninput=\"total.innerText = '$' + value * 120\"><td id=total>$120<td><input aria-label=Note>
+        <tr><td><input aria-label=Other><td>$45<td><input aria-label=More></table>";
+    let steps = vec![type_in("Amount", "2"), type_in("Note", "Urgent")];
+    assert_has(&turn(items, steps).await, "value=\"Urgent\"");
+
+    let labels = "<label>Email <input oninput=\"after(document.createElement('i'))\"></label><label>Town <input></label>";
+    let steps = vec![type_in("Email", "ann"), type_in("Email", "ann@x.org")];
+    assert_has(&turn(labels, steps).await, "value=\"ann@x.org\"");
+
     let dialog = "<div role=dialog><h2>Rename</h2><p id=fault>That name is taken.</p>
         <input aria-label=Name oninput=fault.remove()><button onclick=\"innerText = 'Renamed'\">Rename</button></div>";
     let steps = vec![type_in("Name", "b.txt"), click("Rename")];
@@ -66,10 +75,19 @@ async fn an_edit_that_sorts_the_rows_again_stops_the_turn() {
         <tr><td id=second>Bob<td><input aria-label=Other><td><button>Keep</button></table>";
     let seen = turn(
         rows,
-        vec![type_in("Rank", "2"), click("Remove"), click("Keep")],
+        vec![type_in("Rank", "Bob"), click("Remove"), click("Keep")],
     )
     .await;
     assert_has(&seen, "in a different row");
     assert_has(&seen, "not run");
     assert_lacks(&seen, "Removed");
+}
+
+#[tokio::test]
+async fn a_heading_that_only_has_the_edit_in_it_names_another_record() {
+    let pane = "<div><h2 id=order>Order 2041</h2><input aria-label=Amount oninput=\"order.innerText = 'Order 1007'\">
+        <button onclick=\"innerText = 'Refunded'\">Refund</button></div>";
+    let seen = turn(pane, vec![type_in("Amount", "100"), click("Refund")]).await;
+    assert_has(&seen, "different heading");
+    assert_lacks(&seen, "Refunded");
 }
