@@ -139,7 +139,9 @@ export class Captions {
         )
           continue;
         if (first instanceof Element && first.matches('input, select, textarea')) continue;
-        const texts = this.reader.texts(first);
+        const fields = first instanceof Element ? [...first.querySelectorAll(TEXT_FIELD)].slice(0, 4) : [];
+        const values = fields.flatMap((field) => this.reader.texts(field));
+        const texts = this.reader.texts(first).filter((text) => !values.includes(text));
         if (texts.length) return texts.length <= 4 ? texts.join(' ') : '';
       }
       at = parent;

@@ -11,12 +11,14 @@ const NUMBER = /[-+]?\d+(?:[.,:]\d+)*/g;
 const RUNNING =
   /just now|(?:(?:less than|about|over|almost) )?(?:\d+|an?|a few) ?\p{L}+ ago|(?:[\d.,]+ ?(?:%|(?:ms|s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)\b) ?)+|\(\d+\)/giu;
 /** Numbers that measure and do not name: "3 comments", "12:04:55", a lone small number. */
-const MEASURES = /\b\d[\d.,]* ?(?:\p{Ll}+|[KMGT]i?B)\b|\d+:\d\d:\d\d|^\d\d?$/gu;
+const MEASURES = /\b\d{1,3}(?:[.,]\d+)* ?\p{Ll}+\b|\b\d[\d.,]* ?(?:\p{Ll}*s|[KMGT]i?B)\b|\d+:\d\d:\d\d|^\d\d?$/gu;
+/** A bare number that moves by more than this is another room or seat, and no count. */
+const MOST_COUNTED = 9;
 /** A number straight after a noun names something, whatever follows: "Invoice 104 for Ann". */
 const NUMBERED = /\p{Lu}\p{L}*(?<!ing|ed|Found) #?\d+/gu;
 const STATUS =
   /^(?:new|open|queued|waiting|pending|starting|running|in progress|processing|loading|saving|saved|syncing|synced|ready|done|finished|completed?|passed|failed|ok|idle|busy|away|active|inactive|online|offline|healthy|up|down|paused|stopped|connecting|connected|typing)[.…]*$/i;
-const SAVE_STATE = /^(?:(?:all|changes|draft|not|auto-?) ?)*(?:un)?sav(?:ed|ing)(?: changes)?[.…]*$/i;
+const SAVE_STATE = /^(?=.{0,30}$).*\b(?:un|auto)?sav(?:ed|ing)\b/i;
 
 /** @type {(was: string[], now: string[]) => boolean} */
 export const sameTexts = (was, now) => was.length === now.length && was.every((text, i) => text === now[i]);
@@ -135,9 +137,36 @@ function compareTexts(was, now) {
   // A position number stays behind when rows shift, so it tells nothing apart.
   const telling = kept.filter(isWordy);
   const wasApart = (/** @type {string[]} */ peer) => was.texts.some((text) => !peer.includes(text));
-  const stillApart = was.peers.every((peer) => !wasApart(peer) || telling.some((text) => !peer.includes(text)));
+  // A name can share its text with a timer.
+  const shapes = changes.flatMap(({ text, next }) =>
+    shapeOf(text) === shapeOf(next) && /\p{L}{3}/u.test(text.replace(RUNNING, '')) ? shapeOf(text) : [],
+  );
+  const isApart = (/** @type {string[]} */ peer) =>
+    telling.some((text) => !peer.includes(text)) || shapes.some((shape) => !peer.map(shapeOf).includes(shape));
+  const stillApart = was.peers.every((peer) => !wasApart(peer) || isApart(peer));
   return { changes, stillApart };
 }
+
+/**
+ * Whether a column is live: the neighbours all stand as they did, and one has another number there too.
+ * @param {Surroundings} was
+ * @param {Surroundings} now
+ * @param {number} column
+ */
+const runsInPeers = ({ peers }, now, column) =>
+  peers.length === now.peers.length &&
+  peers.every((peer, i) => sameTexts(peer.map(shapeOf), now.peers[i].map(shapeOf))) &&
+  peers.some((peer, i) => peer[column] !== now.peers[i][column]);
+
+/**
+ * Whether a text is in the row's markup, and not drawn.
+ * @param {string} text
+ * @param {Element | null} row
+ */
+const isUnseen = (text, row) =>
+  row instanceof HTMLElement &&
+  essence(row.textContent).includes(essence(text)) &&
+  !essence(row.innerText).includes(essence(text));
 
 /**
  * Whether the row is still the one that was seen. Any doubt counts against it.
@@ -153,15 +182,21 @@ export function rowDrift(was, now, ticks) {
     // The row is known by a short number alone, or not at all: only time may pass.
     const isNamed = (/** @type {string} */ text) => /^\W?\d+$/.test(text) && now.texts.includes(text);
     const known = was.texts.some(isNamed) || changes.every(({ unique }) => !unique);
-    return known && changes.every(({ text, next }) => passes(text, next)) ? 'same' : 'other';
+    return known && changes.every(({ text, next }) => passes(text, next)) && !tradedPlaces(was, now) ? 'same' : 'other';
   }
   const titleAt = was.texts.findIndex((text, at) => text === now.texts[at] && isTitle(text, was.peers));
   /** @param {(typeof changes)[0]} change */
-  const judge = ({ text, next, at, unique }) =>
-    !unique ||
-    (titleAt >= 0 && at > titleAt && (remeasured(text, next) || movesOn(text, next) || showsMoreButtons(was, now)))
+  const isDetail = ({ text, next, at }) =>
+    (remeasured(text, next) && !(Math.abs(Number(text) - Number(next)) > MOST_COUNTED)) ||
+    movesOn(text, next) ||
+    (shapeOf(text) === shapeOf(next) && !text.match(NUMBERED) && runsInPeers(was, now, at)) ||
+    showsMoreButtons(was, now) ||
+    isUnseen(next, now.row);
+  /** @param {(typeof changes)[0]} change */
+  const judge = (change) =>
+    !change.unique || (titleAt >= 0 && change.at > titleAt && isDetail(change))
       ? 'same'
-      : ticks.judge(`row ${at}`, text, next);
+      : ticks.judge(`row ${change.at}`, change.text, change.next);
   return worst(changes.map(judge));
 }
 

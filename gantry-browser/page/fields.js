@@ -3,11 +3,12 @@ import { acceptEdit } from './accept.js';
 import { PATIENT } from './aim.js';
 import { boxOf, climb, focused, heightOf, holds, parentOf, queryDeep, roomy, viewportBox, widthOf } from './dom.js';
 import { Index } from './find.js';
+import { hadAlready, standsFor } from './formats.js';
 import { expect } from './guard.js';
 import { entryOf, mention, refOf, stillThere, titleOf, verified } from './refs.js';
 import { isEditor, roleOf, takesText } from './roles.js';
 import { holdsParts, partsFor, segmentsOf } from './segments.js';
-import { Match, Refusal, essence, matcher, quote, shorten, tidy } from './text.js';
+import { Refusal, essence, quote, shorten, tidy } from './text.js';
 import { expandedState, isPassword, isReadOnly, rawValue, secretFields, shownValue, typedSecrets } from './values.js';
 
 /** @type {Record<string, string>} */
@@ -222,32 +223,6 @@ export function noteTaken() {
 }
 
 /**
- * Whether `held` is `typed`, perhaps reformatted.
- * @param {string} typed
- * @param {string} held
- */
-function standsFor(typed, held) {
-  const [wanted, have] = [essence(typed), essence(held)];
-  if (!wanted) return typed.trim() ? held.includes(typed.trim()) : !/[\p{L}1-9]/u.test(held);
-  const number = /^-?\d+(\.\d+)?$/;
-  if (number.test(typed) && number.test(held) && /[-.]/.test(typed)) {
-    const places = held.split('.')[1]?.length ?? 0;
-    return Math.abs(Number(typed) - Number(held)) <= (places ? 0.5 * 10 ** -places : 0);
-  }
-  if (/^\d+$/.test(typed) && /^\d+$/.test(held)) return BigInt(typed) === BigInt(held);
-  const parts = (/** @type {string} */ text) =>
-    text
-      .split(/[^\p{L}\p{N}]+/u)
-      .map((part) => essence(part).replace(/^0+/, ''))
-      .sort()
-      .join();
-  // A phone number may lose its country or trunk prefix.
-  const national =
-    /^\d{7,}$/.test(have) && /^(\+|0)/.test(typed) && wanted.endsWith(have) && wanted.length - have.length <= 3;
-  return have.includes(wanted) || parts(typed) === parts(held) || national;
-}
-
-/**
  * An editor's text has a line break for each block, which says little about empty lines.
  * @param {string} text
  */
@@ -272,19 +247,6 @@ function drawsEndOf(editor, typed) {
 /** @param {Element} field */
 const shownIn = (field) =>
   shownValue(field) || (isEditor(field) ? new Index(undefined, viewportBox()).textsIn(field).join('\n') : '');
-
-/**
- * Whether a field that is as it was before had `typed` already, and not just its digits or letters: `10` of `100.00`.
- * @param {string} typed
- * @param {string} held
- */
-function hadAlready(typed, held) {
-  const [wanted, have] = [essence(typed), essence(held)];
-  const isShortPart = wanted !== '' && wanted.length < 7 && have !== wanted && have.includes(wanted);
-  return (
-    !isShortPart || matcher(typed)(tidy(held)) >= Match.words || Number(held.replace(/[^\d.-]/g, '')) === Number(typed)
-  );
-}
 
 /**
  * Reads the edit back.

@@ -17,7 +17,7 @@ import { secretBoxes, withoutPasswords } from './masks.js';
 import { read } from './read.js';
 import { entryOf, numbering, renumber } from './refs.js';
 import { roleOf, takesText } from './roles.js';
-import { drewRows, scrollStep } from './scroll.js';
+import { drewRows, isSideways, scrollStep } from './scroll.js';
 import { seek } from './seek.js';
 import { carryOn, nextFrame, rest, settle, watch, watchTree } from './settle.js';
 import { Refusal } from './text.js';
@@ -64,6 +64,7 @@ const methods = {
   seek,
   scrollStep,
   drewRows,
+  isSideways,
   highlight,
   checkDeadEnd,
   fieldRef,

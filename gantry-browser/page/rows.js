@@ -22,7 +22,7 @@ import { isPassword } from './values.js';
 
 const MOST_TEXTS = 24;
 const CELL = 'td, th, [role=cell], [role=gridcell]';
-const WITHOUT_TEXTS = wordSet('script style select textarea');
+const WITHOUT_TEXTS = wordSet('script style textarea');
 
 /**
  * @param {Node} node
@@ -36,8 +36,10 @@ function collectTexts(node, texts) {
   if (!isElement(node) || isShadowedForm(node)) return texts;
   const tag = node.localName;
   if (tag === 'input' && node instanceof HTMLInputElement) {
-    if (node.value && /^(text|email|url|tel|submit|button)$/.test(node.type) && !isPassword(node))
+    if (node.value && !/^(checkbox|radio|hidden|file|search|range)$/.test(node.type) && !isPassword(node))
       texts.push(node.value);
+  } else if (tag === 'select' && node instanceof HTMLSelectElement) {
+    if (node.selectedIndex >= 0) texts.push(node.selectedOptions[0].label);
   } else if (tag === 'img' && node instanceof HTMLImageElement) {
     if (node.alt) texts.push(node.alt);
   } else if (tag === 'slot' || rootOf(node)) {
@@ -198,7 +200,9 @@ export class RowReader {
   runOf(target, row) {
     const own = row && this.texts(row);
     const tells = own && own.length < MOST_TEXTS && !this.textsOfPeers(row).some((peer) => sameTexts(peer, own));
-    return tells ? undefined : this.runs.of(target);
+    if (tells) return undefined;
+    const list = row && parentOf(row);
+    return this.runs.of(target) ?? (list ? this.runs.around(row, list) : undefined);
   }
 
   /**
@@ -207,7 +211,7 @@ export class RowReader {
    * @returns {Surroundings}
    */
   read(target, mayBeRow) {
-    const typed = isEditor(target) || target instanceof HTMLInputElement ? this.texts(target) : [];
+    const typed = isEditor(target) || target.matches('input, select') ? this.texts(target) : [];
     const untyped = (/** @type {string[]} */ texts) => texts.filter((text) => !typed.includes(text));
     const row = this.rowOf(target, mayBeRow ? target : parentOf(target));
     const run = this.runOf(target, row);

@@ -3,6 +3,7 @@ import { childrenOf, isElement, isTextNode, parentOf } from './dom.js';
 
 export const PEERS_EACH_SIDE = 4;
 const MOST_IN_A_BAR = 8;
+const MOST_IN_A_RUN = 24;
 const MOST_SIBLINGS = 10000;
 const MOST_WORDING = 200;
 const NAMED = '[aria-label], [title]';
@@ -68,8 +69,10 @@ class Siblings {
     const runs = this.runs.get(likeness) ?? this.partedBy(likeness);
     const at = runs.findIndex((run) => run.at(-1) === mark);
     const near = runs.slice(Math.max(0, at - PEERS_EACH_SIDE), at + PEERS_EACH_SIDE + 1);
-    const others = near.filter((run) => run !== runs[at] && run.length);
-    return runs[at].length > 1 && others.some((run) => run.length > 1) ? { own: runs[at], others } : undefined;
+    const others = near.filter((run) => run !== runs[at] && run.length).map((run) => run.slice(-MOST_IN_A_RUN));
+    return runs[at].length > 1 && others.some((run) => run.length > 1)
+      ? { own: runs[at].slice(-MOST_IN_A_RUN), others }
+      : undefined;
   }
 }
 

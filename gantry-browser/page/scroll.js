@@ -1,7 +1,7 @@
 // Scrolling, by a screen or to an end.
 import { partInSight } from './aim.js';
 import { caused } from './bridge.js';
-import { areaOf, boxOf, centreOf, climb, heightOf, queryDeep, viewportBox } from './dom.js';
+import { areaOf, boxOf, centreOf, climb, heightOf, holds, queryDeep, viewportBox } from './dom.js';
 import { isPageLocked, scrollAxes, scrollsViewport } from './layout.js';
 import { entryOf, verified } from './refs.js';
 import { allInView } from './scan.js';
@@ -73,6 +73,17 @@ export function scrollStep(id, direction, seeking) {
     middle: centreOf(viewportBox()),
     fixed: scroller.scrollHeight <= scroller.clientHeight && scroller.scrollWidth <= scroller.clientWidth,
   };
+}
+
+/**
+ * Whether what scrolls in `id` goes only sideways.
+ * @param {number | null} id
+ */
+export function isSideways(id) {
+  const scroller = id !== null && scrollerFor(id, 'x');
+  return scroller
+    ? !scrollsViewport(scroller) && !scrollAxes(scroller).y && !holds(scroller, scrollerFor(id, 'y'))
+    : false;
 }
 
 /** Whether a virtual list has answered the last step with new rows, and is fetching no others. */

@@ -21,7 +21,7 @@ pub(crate) static ISOLATED: LazyLock<String> = LazyLock::new(|| {
         "bridge" "text" "dom" "segments" "roles" "values" "styles" "names" "pixels" "paint" "shapes" "generated" "layout" "setting" "restyled"
         "closed" "lettering" "spans" "areas" "numbers" "prune" "sieve" "kinds" "covers" "scan"
         "runs" "captions" "rows" "drift" "refs" "accept" "outline" "view" "find" "read" "aim" "guard" "drops" "settle"
-        "fields" "choose" "lists" "upload" "toggles" "keys" "scroll" "seek" "masks" "hints" "highlight" "links" "main"
+        "formats" "fields" "choose" "lists" "upload" "toggles" "keys" "scroll" "seek" "masks" "hints" "highlight" "links" "main"
     );
     let mut script = String::from("globalThis.gantry?.handles || (() => {'use strict';\n");
     let mut importing = false;

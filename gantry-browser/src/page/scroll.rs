@@ -125,7 +125,7 @@ impl Page {
     }
 
     /// Scrolls until `text` is in view, through lists that load or draw their rows on the way.
-    /// Without a direction it looks down, and then up from where it began.
+    /// Without a direction it looks down, and then up, or along a list that goes sideways.
     pub async fn scroll_until(
         &self,
         target: Option<Ref>,
@@ -136,6 +136,9 @@ impl Page {
         self.check_has_text()?;
         let (deadline, quoted) = (Instant::now() + SEEK_LIMIT, quote_short(text, 100));
         let mut directions = match direction {
+            None if self.ask(&world, "isSideways", json!([element])).await? => {
+                vec![Direction::Left, Direction::Right]
+            }
             None => vec![Direction::Up, Direction::Down],
             // A jump would pass over rows that are drawn only in view.
             Some(Direction::Top) => vec![Direction::Up],
