@@ -52,7 +52,7 @@ export const listening = new WeakSet();
 export const canvases = new WeakMap();
 
 /** In a tab that was open before we attached, much happened before the hook could hear of it. */
-export const cameLate = document.readyState !== 'loading' && location.href !== 'about:blank';
+export const missed = { start: false, listeners: false };
 
 /** @typedef {{kind: string, delay: number, at: number}} Work */
 
@@ -63,7 +63,7 @@ export const caused = {
   /** Whether the page watches its own layout, and so may answer a change one frame later. */
   watchesLayout: false,
   /** The same, for a scroll. */
-  followsScrolling: cameLate,
+  followsScrolling: false,
   /** The status of a request that was answered with an error. */
   status: 0,
   printing: false,
@@ -93,6 +93,7 @@ export function adoptRoot(root) {
 
 const carried = () => hookPointer.startContainer;
 
+hookChannel.addEventListener('late', () => (missed.start = missed.listeners = caused.followsScrolling = true));
 hookChannel.addEventListener('root', () => adoptRoot(/** @type {ShadowRoot} */ (carried())));
 hookChannel.addEventListener('listener', () => listening.add(carried()));
 hookChannel.addEventListener('canvas', () => canvases.set(carried(), false));

@@ -41,6 +41,8 @@
     owner[name] = new Proxy(owner[name], { apply: call });
   }
 
+  if (document.documentElement && location.href !== 'about:blank') tell(new CustomEvent('late'));
+
   wrap(Element.prototype, 'attachShadow', (original, self, args) => {
     const root = apply(original, self, args);
     tellOf('root', root);

@@ -2,7 +2,7 @@
 import { acceptClick } from './accept.js';
 import { suspects } from './closed.js';
 import { aim, checkBareSpot, partInSight, pointOf, through } from './aim.js';
-import { adoptRoot, afterReply, cameLate, listening } from './bridge.js';
+import { adoptRoot, afterReply, listening, missed } from './bridge.js';
 import { beginChoosing, endChoosing, suggestion } from './choose.js';
 import { boxOf, focused } from './dom.js';
 import { awaitDrop, drop } from './drops.js';
@@ -51,12 +51,9 @@ function aimAt(id, needs) {
   };
 }
 
-/** Whether there are listeners that only Chromium knows of. */
-let unheard = cameLate;
-
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
-  caughtUp: () => void (unheard = false),
+  caughtUp: () => void (missed.listeners = false),
   view,
   find,
   describe,
@@ -139,10 +136,12 @@ function call(method, numbers, args, command) {
   if (numbers) renumber(...numbers);
   /** @param {object} outcome */
   const reply = (outcome) =>
-    JSON.stringify({ ...outcome, next: numbering.next, suspects: suspects.waiting.length > 0, unheard }).replace(
-      ESCAPES,
-      wellFormed,
-    );
+    JSON.stringify({
+      ...outcome,
+      next: numbering.next,
+      suspects: suspects.waiting.length > 0,
+      unheard: missed.listeners,
+    }).replace(ESCAPES, wellFormed);
   try {
     const value = methods[method](...args);
     if (value instanceof Promise) return value.then((settled) => reply({ value: settled }));

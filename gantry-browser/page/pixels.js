@@ -1,5 +1,5 @@
 // What only its pixels say about a canvas or an image.
-import { cameLate, canvases } from './bridge.js';
+import { canvases, missed } from './bridge.js';
 
 const MOST_PIXELS = 1920 * 1080;
 const SAMPLE_SIDE = 8;
@@ -25,7 +25,7 @@ function pixelsOf(picture, width, height) {
  * @param {Element} canvas
  */
 export function isBlankCanvas(canvas) {
-  if (!(canvas instanceof HTMLCanvasElement) || cameLate) return false;
+  if (!(canvas instanceof HTMLCanvasElement) || missed.start) return false;
   const readable = canvases.get(canvas);
   // One that nobody was heard to draw on is empty, unless another window's script can reach it.
   if (readable === undefined) return window === top && !window.length;

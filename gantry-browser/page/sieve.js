@@ -1,5 +1,5 @@
 // What makes a search quick on a large page: not visiting the rows that cannot matter.
-import { cameLate, shadows } from './bridge.js';
+import { missed, shadows } from './bridge.js';
 import { childrenOf, climb, labelIndex } from './dom.js';
 import { sheets } from './styles.js';
 import { drawn } from './text.js';
@@ -46,7 +46,7 @@ export class WordSieve {
     const isList = children.length >= LONG_RUN && element.matches(LISTS);
     if (
       children.length < LONG_RUN ||
-      (this.thorough && (!isList || shadows.exist || cameLate || element.querySelector('[rowspan]')))
+      (this.thorough && (!isList || shadows.exist || missed.start || element.querySelector('[rowspan]')))
     )
       return children;
     const markups = children.map((child) => (this.thorough && child instanceof Element ? child.outerHTML : ''));
