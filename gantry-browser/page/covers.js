@@ -116,6 +116,11 @@ export class Covers {
     this.scrollers = [];
     /** @type {Element | undefined} */
     this.modal = undefined;
+    /**
+     * Whether the modal's backdrop is opaque.
+     * @type {boolean | undefined}
+     */
+    this.walled = undefined;
   }
 
   /**
@@ -160,13 +165,13 @@ export class Covers {
    */
   apply(list, inControl = false) {
     if (!this.layered) return list;
-    const walled = this.modal && rgba(getComputedStyle(this.modal, '::backdrop').backgroundColor)[3] > 0.95;
+    this.walled ??= this.modal && rgba(getComputedStyle(this.modal, '::backdrop').backgroundColor)[3] > 0.95;
     return list.filter((seen) => {
       if (seen.children.length)
         seen.children = this.apply(seen.children, inControl || CONTROL_ROLES.has(seen.role) || seen.pressable);
       const face = seen.face ?? seen.element;
       const outside = this.modal !== undefined && !holds(this.modal, face);
-      const state = walled && outside ? 'hidden' : this.over(seen, face);
+      const state = this.walled && outside ? 'hidden' : this.over(seen, face);
       seen.covered = state !== undefined || outside;
       if (this.whole) return state !== 'buried' || seen.role !== 'text' || inControl;
       return !state || state === 'veiled' || seen.children.length > 0;

@@ -329,7 +329,7 @@ function mismatch(entry, element, reader) {
 function successorOf(entry) {
   const reader = new RowReader();
   const { texts, peers } = entry.sight.around;
-  const hadDouble = peers.some((peer) => peer.join('\n') === texts.join('\n'));
+  const hadDouble = peers.some((peer) => sameTexts(peer, texts));
   const candidates = queryDeep(CSS.escape(entry.element.localName)).filter((element) => {
     const known = entryOfElement.get(element);
     if (known && known.firstLook <= entry.lastLook) return false;

@@ -254,17 +254,19 @@ class Scan {
     if (seen?.children.length) seen.worded = worded;
     else if (seen && (roomy(shown) ? isUnseenLink(seen) : !hasDrawnChild(element, clip))) siblings.pop();
     if (seen?.role === 'row' && seen.children.length && element.ariaRowIndex) this.pieces.push({ seen, siblings });
-    if (role === 'cell' && roomy(shown)) this.keepColumns(part, { ...setting, out: siblings });
+    if (role === 'cell' && roomy(shown)) this.keepColumns(part, setting, siblings);
     if (breaks) this.run++;
     return worded && !seen && showing && display === 'inline' && !part.marked && WRAPPERS.has(tag);
   }
 
   /**
    * @param {Part} cell
-   * @param {Setting} row
+   * @param {Setting} setting
+   * @param {Seen[]} out What has been seen of its row.
    */
-  keepColumns({ element, shown, visible }, row) {
-    for (let left = columnsAfter(element) + (visible ? 0 : 1); left > 0; left--) this.add(element, 'cell', shown, row);
+  keepColumns({ element, shown, visible }, setting, out) {
+    for (let left = columnsAfter(element) + (visible ? 0 : 1); left > 0; left--)
+      this.add(element, 'cell', shown, { ...setting, out });
   }
 
   /**

@@ -122,11 +122,15 @@ export function watchTree(root) {
 
 const allAnimations = () => [document, ...rareRoots(MOST_ANIMATED)].flatMap((root) => root.getAnimations());
 
+function forgetCaused() {
+  caused.work.clear();
+  Object.assign(caused, { status: 0, printing: false });
+}
+
 /** Starts to put new work down to the action that is about to happen. */
 export function watch() {
   const now = performance.now();
-  caused.work.clear();
-  Object.assign(caused, { status: 0, printing: false });
+  forgetCaused();
   Object.assign(watching, {
     document,
     loading: false,
@@ -160,8 +164,7 @@ export function carryOn() {
 export function rest() {
   mutations.disconnect();
   removeEventListener('scroll', noteScroll, true);
-  caused.work.clear();
-  Object.assign(caused, { status: 0, printing: false });
+  forgetCaused();
   watching.busy = [];
   watching.loading = false;
   watching.resting = true;

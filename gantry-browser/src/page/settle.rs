@@ -266,8 +266,8 @@ impl Action<'_> {
             remarks.push("The page is still loading.".into());
         }
         if let Some(tab) = state.tab_mut(&self.world.tab) {
+            let status = tab.status.take().filter(|status| *status >= 400);
             if let Some(url) = tab.load_error.take() {
-                let status = tab.status.take().filter(|status| *status >= 400);
                 let cause = status.map_or(String::new(), |status| {
                     format!(": the server answered {status}")
                 });
@@ -276,12 +276,7 @@ impl Action<'_> {
                     quote_short(&url, 200)
                 )));
             }
-            remarks.extend(
-                tab.status
-                    .take()
-                    .filter(|status| *status >= 400)
-                    .map(|status| format!("The server answered {status}.")),
-            );
+            remarks.extend(status.map(|status| format!("The server answered {status}.")));
             remarks.extend(
                 tab.chooser
                     .take()
